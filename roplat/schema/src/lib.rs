@@ -1,0 +1,1 @@
+//! Message layouts, schema ids and validation for Roplat.
