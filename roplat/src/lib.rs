@@ -1,1 +1,3 @@
 //! A communication runtime for robots.
+
+pub use roplat_schema as schema;
