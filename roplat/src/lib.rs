@@ -1,3 +1,6 @@
 //! A communication runtime for robots.
 
+extern crate self as roplat;
+
+pub use roplat_macros::roplat_msg;
 pub use roplat_schema as schema;

@@ -1,7 +1,7 @@
 //! Layouts built at compile time, for `#[roplat_msg]`. A broken rule is a compile error.
 
 use super::storage::{List, Name, One};
-use super::{EnumRepr, Field, Layout, Shape, Variant, rules};
+use super::{Field, Layout, Shape, Variant, rules};
 use crate::{MAX_NAME, Message, Primitive};
 
 /// Sizes `shape`, and holds the result against what the compiler made of `T`.
@@ -87,7 +87,7 @@ pub const fn field(field_name: &'static str, offset: usize, layout: &'static Lay
     }
 }
 
-/// A variant, whose fields come from [`variant_fields`].
+/// A variant, whose fields come from [`placed`].
 #[track_caller]
 pub const fn variant(variant_name: &'static str, tag: i128, fields: &'static [Field]) -> Variant {
     Variant {
@@ -97,13 +97,8 @@ pub const fn variant(variant_name: &'static str, tag: i128, fields: &'static [Fi
     }
 }
 
-/// Gives a variant's fields their offsets, which `offset_of!` cannot tell. `AllFields` is a tuple
-/// of the field types of every variant.
-pub const fn variant_fields<AllFields, const N: usize>(
-    repr: EnumRepr,
-    tag: Primitive,
-    mut fields: [Field; N],
-) -> [Field; N] {
-    rules::place(&mut fields, repr.start(tag, align_of::<AllFields>()));
+/// Gives a variant's fields their offsets, which `offset_of!` cannot tell.
+pub const fn placed<const N: usize>(start: usize, mut fields: [Field; N]) -> [Field; N] {
+    rules::place(&mut fields, start);
     fields
 }

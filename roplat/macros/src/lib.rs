@@ -1,0 +1,15 @@
+//! The procedural macros of Roplat. Use them through the `roplat` crate.
+
+mod message;
+
+use proc_macro::TokenStream;
+
+/// Makes a `#[repr(C)]` struct, or an enum with a `repr`, a message that crosses processes and
+/// languages.
+///
+/// Its fields are integers, floats, `bool`, arrays, `BoundedStr`, `BoundedVec` and other messages.
+/// `#[roplat_msg(version = 2)]` marks a change of meaning that leaves the layout as it was.
+#[proc_macro_attribute]
+pub fn roplat_msg(options: TokenStream, item: TokenStream) -> TokenStream {
+    message::expand(options.into(), item.into()).into()
+}
