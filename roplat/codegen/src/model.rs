@@ -180,7 +180,7 @@ fn fields(fields: &syn::Fields) -> Result<Vec<Field>> {
     fields.iter().zip(fields.members()).map(field).collect()
 }
 
-fn variants(data: &syn::DataEnum) -> Result<Vec<Variant>> {
+pub(crate) fn variants(data: &syn::DataEnum) -> Result<Vec<Variant>> {
     let (mut base, mut step) = (None, -1);
     let variant = |variant: &syn::Variant| {
         refuse_cfg(&variant.attrs)?;

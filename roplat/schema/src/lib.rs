@@ -40,6 +40,7 @@ mod parse;
 mod primitive;
 mod schema;
 mod text;
+mod value;
 
 pub use bounded::{BoundedStr, BoundedVec, CapacityError};
 pub use checker::{Checker, Invalid};
@@ -50,6 +51,7 @@ pub use layout::{EnumRepr, Field, Kind, Layout, Variant};
 pub use message::Message;
 pub use primitive::Primitive;
 pub use schema::Schema;
+pub use value::{DecodeError, Decoder, Elements, Members, Value};
 
 /// The longest text of a layout or a schema, in bytes.
 pub const MAX_TEXT: usize = 256 << 10;

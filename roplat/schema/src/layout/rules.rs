@@ -177,6 +177,9 @@ impl Layout {
             Shape::Array(element, _) | Shape::Vec(element, _) if element.get().size == 0 => {
                 Some("the elements of an array or a vector must not have a size of zero")
             }
+            Shape::Str(0) | Shape::Vec(_, 0) => {
+                Some("the capacity of a bounded type must be at least 1")
+            }
             Shape::Struct(_, _, fields) if misplaced(fields.as_slice(), 0).is_some() => {
                 Some(MISPLACED)
             }
