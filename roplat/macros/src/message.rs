@@ -1,5 +1,7 @@
 //! `#[roplat_msg]`: implements `Message` with a layout that the compiler measures.
 
+use std::collections::HashSet;
+
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use roplat_codegen::model::{Body, Definition, EnumRepr, Field, Primitive, Variant};
@@ -43,10 +45,13 @@ fn implement(definition: &Definition) -> TokenStream {
         } => {
             let tag = format_ident!("{}", tag.name().to_uppercase());
             let tag = quote!(::roplat::schema::Primitive::#tag);
+            // Each variant names these, so repeats would cost an enum the square of its size.
+            let mut seen = HashSet::new();
             let types = variants
                 .iter()
                 .flat_map(|variant| &variant.fields)
                 .map(|field| &field.ty);
+            let types = types.filter(|ty| seen.insert(quote!(#ty).to_string()));
             let repr = match repr {
                 EnumRepr::C => quote!(::roplat::schema::EnumRepr::C),
                 EnumRepr::Int => quote!(::roplat::schema::EnumRepr::Int),

@@ -192,15 +192,6 @@ class _Enum(_Message):
     def __init__(self) -> None:
         _blank(self)
 
-    @classmethod
-    def _make_(cls: type[_E], tag: int, *values: _typing.Any) -> _E:
-        made = cls.__new__(cls)
-        made.tag = tag
-        if (fields := made.fields) is not None:
-            for name, value in zip(fields.__match_args__, values, strict=True):
-                setattr(fields, name, value)
-        return made
-
     def _variant_(self) -> tuple[str, type[_Message] | None]:
         return self._variants_.get(self.tag, (f"<invalid tag {self.tag}>", None))
 
@@ -223,6 +214,15 @@ class _Enum(_Message):
         return f"{type(self).__name__}.{self.variant}{arguments}"
 
 
+def _make_(kind: type[_E], tag: int, *values: _typing.Any) -> _E:
+    made = kind.__new__(kind)
+    made.tag = tag
+    if (fields := made.fields) is not None:
+        for name, value in zip(fields.__match_args__, values, strict=True):
+            setattr(fields, name, value)
+    return made
+
+
 class _Unit:
     """A variant without fields. Each use gives a new value, since ctypes values are mutable."""
 
@@ -230,4 +230,4 @@ class _Unit:
         self.tag = tag
 
     def __get__(self, instance: object, owner: type[_E]) -> _E:
-        return owner._make_(self.tag)
+        return _make_(owner, self.tag)
