@@ -2,6 +2,12 @@
 
 extern crate self as roplat;
 
+pub mod comm;
+mod error;
+pub mod ipc;
+pub mod sys;
+
+pub use error::{Error, Result};
 pub use roplat_macros::roplat_msg;
 pub use roplat_schema as schema;
 

@@ -1,0 +1,229 @@
+//! What readers and writers have in common: a status, and waiting.
+
+use std::os::fd::BorrowedFd;
+use std::time::Duration;
+
+use super::bell::{self, Armed, Bell, GRACE, Interrupter};
+use super::layout::Role;
+use super::seat::Attachment;
+use crate::error::{Error, Result};
+use crate::sys::{clock, cpu};
+
+/// How an end stands with the other side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Status {
+    /// The other side is there, or has left messages to read. A quiet channel is merely idle.
+    Connected,
+    /// The other side has not opened the channel yet.
+    NotReady,
+    /// The other side has closed or died.
+    PeerGone,
+    /// There is no other side, and the last one that tried was refused for its schema.
+    SchemaMismatch,
+    /// There is no other side, and none can come: the channel's file was deleted.
+    Removed,
+    /// The end was inherited through `fork`, and cannot be used.
+    Forked,
+}
+
+/// The inner workings of an end. Nobody outside the kernel can name this trait.
+pub trait Waitable {
+    fn parts(&mut self) -> (&Attachment, &mut Bell);
+    fn place(&self) -> &Attachment;
+    /// Whether there is a message, room, or a departure that has not been announced yet.
+    fn has_event(&mut self) -> bool;
+    /// Whether the other side is there, and how many of its ends have gone.
+    fn peer(&mut self) -> (bool, u32);
+}
+
+/// Any end of any channel.
+pub trait End {
+    #[doc(hidden)]
+    fn waitable(&mut self) -> &mut dyn Waitable;
+
+    /// How this end stands with the other side.
+    fn status(&mut self) -> Status {
+        status(self.waitable())
+    }
+
+    /// A handle with which another thread ends this end's waits.
+    fn interrupter(&mut self) -> Interrupter {
+        Interrupter::new(self.waitable().place())
+    }
+
+    /// A descriptor for your own event loop, which is readable when the end has a message, room, or
+    /// news of its peer's departure.
+    ///
+    /// Do not read it. Call the end until it has nothing more (for a subscriber, once): that call
+    /// resets the descriptor. It stays the same for as long as the end is open.
+    fn descriptor(&mut self) -> Result<BorrowedFd<'_>> {
+        let end = self.waitable();
+        let (place, bell) = end.parts();
+        bell.pipe(place)?;
+        if !std::mem::replace(&mut bell.watched, true) {
+            rearm(end);
+        }
+        let (place, bell) = end.parts();
+        bell.pipe(place)
+    }
+
+    /// Prepares one sleep on a descriptor, for the implementers of async calls.
+    ///
+    /// Gives `None` if there is no need to sleep: the end has a message or room, or its peer has
+    /// just gone. Otherwise the descriptor turns readable when that may have changed.
+    fn arm(&mut self) -> Result<Option<BorrowedFd<'_>>> {
+        let end = self.waitable();
+        let (place, bell) = end.parts();
+        bell.arm_pipe(place)?;
+        if end.has_event() {
+            return Ok(None);
+        }
+        bell::check_interrupt(end.place())?;
+        let (place, bell) = end.parts();
+        bell.pipe(place).map(Some)
+    }
+}
+
+/// Resets a descriptor that the user polls.
+#[cold]
+pub(super) fn rearm(end: &mut dyn Waitable) {
+    let (place, bell) = end.parts();
+    if bell.arm_pipe(place).is_ok() && end.has_event() {
+        let place = end.place();
+        place
+            .opened_pipe(place.tenant.index)
+            .inspect(|pipe| pipe.signal());
+    }
+}
+
+fn status(end: &mut dyn Waitable) -> Status {
+    if !end.place().process.is_current() {
+        return Status::Forked;
+    }
+    let (present, departed) = end.peer();
+    let place = end.place();
+    if present {
+        Status::Connected
+    } else if place.check_named().is_err() {
+        Status::Removed
+    } else if place
+        .refused()
+        .is_some_and(|refused| refused.writes() != place.role.writes())
+    {
+        Status::SchemaMismatch
+    } else if departed != place.departed {
+        Status::PeerGone
+    } else {
+        Status::NotReady
+    }
+}
+
+/// The error of a wait that has run out of time.
+#[cold]
+fn overdue(end: &mut dyn Waitable) -> Error {
+    let status = status(end);
+    let place = end.place();
+    let channel = place.label.clone();
+    match status {
+        Status::Connected => Error::Timeout,
+        Status::Forked => Error::Forked,
+        Status::Removed => Error::Removed { channel },
+        Status::SchemaMismatch => {
+            let difference = format!("a peer was told that {}", place.header.refusal.load()).into();
+            Error::SchemaMismatch {
+                channel,
+                difference,
+            }
+        }
+        // A reader has been told of the departure once already, and now waits for a new writer.
+        Status::PeerGone if place.role == Role::Producer => Error::PeerGone { channel },
+        Status::PeerGone | Status::NotReady => Error::NotReady { channel },
+    }
+}
+
+/// Spinning pays when the answer comes sooner than a sleeper could be woken.
+const BRISK_NANOS: u64 = 60_000;
+const BRIEF_NANOS: u64 = 1_000;
+
+/// Calls `attempt` until it gives something, and sleeps in between.
+#[inline]
+pub(super) fn wait<E: Waitable, T>(
+    end: &mut E,
+    timeout: Option<Duration>,
+    mut attempt: impl FnMut(&mut E) -> Result<Option<T>>,
+) -> Result<T> {
+    if let Some(done) = attempt(end)? {
+        return Ok(done);
+    }
+    bell::check_interrupt(end.place())?;
+    let patience = timeout.map_or(u64::MAX, |timeout| {
+        timeout.as_nanos().try_into().unwrap_or(u64::MAX)
+    });
+    if patience == 0 {
+        return Err(overdue(end));
+    }
+    let start = clock::now();
+    let spin = if end.parts().1.brisk {
+        BRISK_NANOS
+    } else {
+        BRIEF_NANOS
+    };
+    let mut outcome = None;
+    cpu::spin(spin.min(patience), || {
+        outcome = attempt(end).transpose();
+        outcome.is_some()
+    });
+    outcome.unwrap_or_else(|| {
+        let outcome = sleep(end, start.saturating_add(patience), attempt);
+        end.parts().1.brisk = outcome.is_ok() && clock::now() - start < BRISK_NANOS;
+        outcome
+    })
+}
+
+#[inline(never)]
+fn sleep<E: Waitable, T>(
+    end: &mut E,
+    deadline: u64,
+    mut attempt: impl FnMut(&mut E) -> Result<Option<T>>,
+) -> Result<T> {
+    let mut armed: Option<Armed> = None;
+    let mut grace_until = 0;
+    let outcome = loop {
+        if let Some(outcome) = attempt(end).transpose() {
+            break outcome;
+        }
+        let place = end.place();
+        if let Err(interrupted) = bell::check_interrupt(place) {
+            break Err(interrupted);
+        }
+        let now = clock::now();
+        if now >= deadline {
+            break Err(overdue(end));
+        }
+        match armed {
+            None => {
+                let request = *armed.insert(Bell::arm_futex(place));
+                grace_until = if request.certain {
+                    0
+                } else {
+                    clock::now() + GRACE.as_nanos() as u64
+                };
+            }
+            Some(request) => {
+                let until = if grace_until == 0 {
+                    deadline
+                } else {
+                    deadline.min(grace_until)
+                };
+                if request.sleep(place, Duration::from_nanos(until.saturating_sub(now))) {
+                    armed = None;
+                } else if clock::now() >= grace_until {
+                    grace_until = 0;
+                }
+            }
+        }
+    };
+    armed.inspect(|request| request.cancel(end.place()));
+    outcome
+}

@@ -1,0 +1,573 @@
+//! The writing end of either kind of channel.
+
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::*;
+use std::time::Duration;
+
+use roplat_schema::{Checker, Schema};
+
+use super::bell::Bell;
+use super::end::{self, End, Waitable};
+use super::geometry::{Options, Shape};
+use super::layout::{Kind, Post, Role, stamp};
+use super::lease::Lease;
+use super::plan::Plan;
+use super::pool::Pool;
+use super::region::Near;
+use super::run::{self, Run, Slots};
+use super::seat::Attachment;
+use crate::error::{Error, Result};
+use crate::sys::atomic::{AtomicU32, fence};
+use crate::sys::fork::Process;
+use crate::sys::{clock, cpu};
+
+/// How far ahead a producer asks for the slots that it will write.
+const PREFETCH: u64 = 8;
+/// While an old run remains, the writer tries to free it once in this many messages.
+const COLLECT_EVERY: u64 = 16;
+/// The smallest block of variable-size payloads.
+const SMALLEST_BLOCK: usize = 256;
+
+/// A producer or a publisher. To send, [`claim`](Self::claim) memory, fill it and [`commit`](Self::commit).
+#[repr(align(128))] // Two ends that are made together must not share a cache line.
+pub struct Writer {
+    /// The number of the next message.
+    next: u64,
+    /// Messages below this number need no look at the readers.
+    limit: u64,
+    slots: Slots,
+    kind: Kind,
+    /// What `limit` rests on: the count of changes, the consumer's life and the process.
+    changes: u32,
+    peer_life: Near<AtomicU32>,
+    peer_life_seen: u32,
+    process: Process,
+
+    /// `None` if values lie in the slots.
+    pool: Option<Pool>,
+    claimed_elements: usize,
+    /// When the last value was published.
+    before: u64,
+    /// How many of its newest messages the writer itself keeps: a ring's capacity.
+    depth: usize,
+    /// How many of them observers need.
+    history: usize,
+    /// When to try again to free old runs.
+    collect_at: u64,
+    run: Arc<Run>,
+
+    shape: Shape,
+    capacity: Option<usize>,
+    schema: Option<Schema>,
+    checker: Option<Checker>,
+    /// Whether the readers take every message on trust, though foreign code may write it.
+    trusted_by_readers: bool,
+    bell: Bell,
+    /// How many departures of consumers an event loop has been told of.
+    announced: u32,
+    place: Attachment,
+}
+
+/// Frees the runs that no reader needs, and says how many are left.
+fn collect(place: &Attachment, history: usize) -> usize {
+    let head = place.header.head.load(Relaxed);
+    let read = match (place.role, place.consumer().seat) {
+        // A consumer that knew an earlier writer still gets its messages.
+        (Role::Producer, Some(_)) => place.header.cursor.load(Acquire),
+        (Role::Producer, None) => place.consumed(),
+        _ => head.saturating_sub(1),
+    };
+    run::collect(place, read.min(head.saturating_sub(history as u64)))
+}
+
+impl Writer {
+    pub(crate) fn open(
+        place: Attachment,
+        shape: Shape,
+        schema: Option<&Schema>,
+        options: &Options,
+    ) -> Result<Self> {
+        let block_size = match shape.element {
+            0 if shape.is_inline() => 0,
+            0 => shape.block_size(shape.head),
+            _ => shape.block_size(shape.head + options.payload_bytes.max(SMALLEST_BLOCK)),
+        };
+        let signals = &place.header.signals;
+        let changes = signals.changes.load(Acquire);
+        let plan = Plan::new(&place, shape, options.capacity, block_size);
+        run::seal(&place);
+        let old_runs = collect(&place, plan.history);
+        let number = Post::load(&signals.writer).holders.wrapping_add(1);
+        let (run, pool) = plan
+            .build(&place, number)
+            .inspect_err(|_| _ = collect(&place, plan.history))?;
+        Post::pass(&signals.writer, place.tenant.index as u32);
+        Ok(Self {
+            next: run.first,
+            limit: 0,
+            slots: run.slots(),
+            kind: place.role.kind().expect("a writer's role has a kind"),
+            changes,
+            // SAFETY: `place` keeps the seats mapped.
+            peer_life: unsafe { Near::new(&place.tenant.seat().life.word) },
+            peer_life_seen: place.tenant.seat().life.word.load(Relaxed),
+            process: place.process,
+            pool,
+            claimed_elements: 0,
+            before: clock::now(),
+            depth: plan.depth,
+            history: plan.history,
+            collect_at: if old_runs == 0 {
+                u64::MAX
+            } else {
+                run.first + 1
+            },
+            run,
+            shape,
+            capacity: options.capacity,
+            schema: schema.cloned(),
+            checker: schema.and_then(Schema::checker),
+            trusted_by_readers: false,
+            bell: Bell::default(),
+            announced: place.departed,
+            place,
+        })
+    }
+
+    /// Memory for the next message, or the reason why it cannot be sent now. It never waits.
+    ///
+    /// The memory holds old bytes, and is valid until the next call on this end. Without a
+    /// [`commit`](Self::commit) nothing is sent. `elements` is zero for a fixed-size payload.
+    #[inline(always)]
+    pub fn claim(&mut self, elements: usize) -> Result<NonNull<u8>> {
+        if elements != 0 {
+            self.shape.size(elements)?;
+        }
+        if self.next >= self.limit
+            || self.place.header.signals.changes.load(Relaxed) != self.changes
+            || self.peer_life.load(Relaxed) != self.peer_life_seen
+            || !self.process.is_current()
+        {
+            self.make_room().inspect_err(|_| self.rearm())?;
+        }
+        if self.pool.is_some() {
+            return self.claim_block(elements);
+        }
+        self.begin_slot();
+        Ok(self.slots.content(self.next))
+    }
+
+    /// Like [`claim`](Self::claim), but waits for a first consumer and for room. `None` is for ever.
+    #[inline]
+    pub fn claim_within(
+        &mut self,
+        elements: usize,
+        timeout: Option<Duration>,
+    ) -> Result<NonNull<u8>> {
+        end::wait(self, timeout, |this| this.claim_if_ready(elements))
+    }
+
+    /// Like [`claim`](Self::claim), but gives `None` where waiting would help.
+    #[inline]
+    pub fn claim_if_ready(&mut self, elements: usize) -> Result<Option<NonNull<u8>>> {
+        match self.claim(elements) {
+            Err(Error::Full | Error::NotReady { .. }) => Ok(None),
+            other => other.map(Some),
+        }
+    }
+
+    /// Sends the claimed message. It fails only for an invalid message on an end that Rust handed over.
+    ///
+    /// # Safety
+    ///
+    /// The last call on this end was a successful claim, and nothing writes to its memory any more.
+    #[inline]
+    pub unsafe fn commit(&mut self) -> Result<()> {
+        self.place.check_process()?;
+        if self.trusted_by_readers
+            && let Some(checker) = &self.checker
+        {
+            // SAFETY: the claimed memory holds a payload of that many elements.
+            unsafe { checker.check(self.claimed().as_ptr(), self.claimed_elements) }
+                .map_err(|invalid| Error::invalid(format!("the message is invalid: {invalid}")))?;
+        }
+        // SAFETY: passed on from the caller.
+        unsafe { self.commit_valid() };
+        Ok(())
+    }
+
+    /// # Safety
+    ///
+    /// As for [`commit`](Self::commit); also, the payload is valid and the process has not forked.
+    #[inline(always)]
+    pub(crate) unsafe fn commit_valid(&mut self) {
+        let message = self.next;
+        if self.pool.is_some() {
+            self.refer_to_block();
+        }
+        let (slot, header) = (self.slots.slot(message), &*self.place.header);
+        if self.kind == Kind::Latest {
+            slot.before.store(self.before, Relaxed);
+        }
+        // The head comes first, so that no death leaves a message beyond it.
+        header.head.store(message, Release);
+        // Release: a reader that sees the stamp sees the payload.
+        slot.stamp.store(stamp(message), Release);
+        self.next = message + 1;
+
+        if self.kind == Kind::Latest {
+            // The clock is read while the value travels, and stored in another cache line.
+            self.before = clock::now();
+            self.run.clock().nanos.store(self.before, Release);
+            self.run.clock().message.store(message, Release);
+        } else if message + PREFETCH < self.limit {
+            cpu::prefetch_write(self.slots.address(message + PREFETCH).as_ptr());
+        }
+        self.bell.notify(&self.place, &header.signals.data_alarm);
+    }
+
+    /// Makes the claimed memory a valid value, if its old bytes are not one.
+    ///
+    /// # Safety
+    ///
+    /// The last call on this end was a successful claim.
+    #[inline]
+    pub unsafe fn make_valid(&mut self) {
+        let Some(checker) = &self.checker else { return };
+        let (payload, elements) = (self.claimed().as_ptr(), self.claimed_elements);
+        // SAFETY: the claimed memory has room for a payload of that many elements.
+        unsafe {
+            if checker.check(payload, elements).is_err() {
+                checker.reset(payload, elements);
+            }
+        }
+    }
+
+    /// Turns the claimed memory into a lease, which may outlive the claim and this end.
+    ///
+    /// Gives `None`, and the claim stands, if values lie in slots or all leases are out.
+    ///
+    /// # Safety
+    ///
+    /// The last call on this end was a successful claim.
+    pub unsafe fn lend(&mut self) -> Option<Lease> {
+        let pool = self.pool.as_mut()?;
+        let lease = Lease::new(
+            &self.place.tenant,
+            0,
+            &self.run,
+            pool.next()?,
+            self.claimed_elements,
+        )?;
+        pool.lend();
+        Some(lease)
+    }
+
+    /// Sends what was written through a lease of this end. It never waits.
+    ///
+    /// # Safety
+    ///
+    /// Nothing writes to the lease's memory any more.
+    pub unsafe fn commit_lease(&mut self, lease: Lease) -> Result<()> {
+        let sample = lease.sample();
+        if !lease.is_of(&self.place.tenant) {
+            return Err(Error::invalid("the loan belongs to another end"));
+        }
+        let claimed = self.claim(sample.elements)?;
+        match &mut self.pool {
+            Some(pool) if Arc::ptr_eq(&lease.run, &self.run) => pool.take_back(lease.block),
+            // SAFETY: two blocks of different runs, each with room for this payload.
+            _ => unsafe {
+                claimed.copy_from_nonoverlapping(sample.data, self.shape.size(sample.elements)?)
+            },
+        }
+        drop(lease);
+        // SAFETY: the claimed block holds the payload.
+        unsafe { self.commit() }
+    }
+
+    /// Waits until there is a consumer and room. It fails if a consumer leaves meanwhile.
+    pub fn wait_ready(&mut self, timeout: Option<Duration>) -> Result<()> {
+        let departed = self.departures();
+        end::wait(self, timeout, |this| {
+            Ok(this.is_ready(departed)?.then_some(()))
+        })
+    }
+
+    /// How many consumers have closed or died.
+    pub fn departures(&self) -> u32 {
+        self.place.consumer().departed
+    }
+
+    /// One look of [`wait_ready`](Self::wait_ready), for a wait that began at so many departures.
+    pub fn is_ready(&mut self, departures: u32) -> Result<bool> {
+        match self.make_room() {
+            Ok(()) => Ok(true),
+            Err(Error::Full | Error::NotReady { .. }) => Ok(false),
+            Err(Error::PeerGone { .. }) if self.departures() == departures => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// How many of this writer's messages no consumer has taken yet. Zero for a publisher.
+    pub fn unread(&self) -> usize {
+        match self.kind {
+            Kind::Ring => (self.next - 1).saturating_sub(self.place.consumed()) as usize,
+            Kind::Latest => 0,
+        }
+    }
+
+    /// Keeps what a departed consumer left unread from its successor, and says how many messages
+    /// that was. It discards nothing while a consumer is there.
+    pub fn discard_unread(&mut self) -> Result<usize> {
+        self.place.check_process()?;
+        let mut discarded = 0;
+        self.place.store.exclusively(&mut || {
+            if self.kind == Kind::Ring && self.place.consumer().seat.is_none() {
+                discarded = self.unread();
+                self.place.header.floor.store(self.next - 1, Relaxed);
+            }
+        })?;
+        Ok(discarded)
+    }
+
+    /// How many messages the ring holds. The default shrinks when variable payloads grow large.
+    pub fn capacity(&self) -> usize {
+        self.depth
+    }
+
+    /// How many subscribers, or consumers, are there. Observers do not count.
+    pub fn readers(&self) -> usize {
+        self.place
+            .roles()
+            .filter(|&role| role == self.kind.reader())
+            .count()
+    }
+
+    /// [`Role::Producer`] or [`Role::Publisher`].
+    pub fn role(&self) -> Role {
+        self.place.role
+    }
+
+    /// What the channel carries. `None` only within a typed end of a type that is no message.
+    pub fn schema(&self) -> Option<&Schema> {
+        self.schema.as_ref()
+    }
+
+    /// Tells an end that was made for any Rust type that its type is a message.
+    pub(crate) fn describe(&mut self, schema: impl FnOnce() -> Schema) {
+        if self.schema.is_none() {
+            self.checker = self.schema.insert(schema()).checker();
+            self.trusted_by_readers = true;
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_inherited(&self) -> bool {
+        !self.process.is_current()
+    }
+
+    fn rearm(&mut self) {
+        if self.bell.watched {
+            end::rearm(self);
+        }
+    }
+
+    #[inline(always)]
+    fn begin_slot(&self) {
+        self.slots
+            .slot(self.next)
+            .stamp
+            .store(stamp(self.next) - 1, Relaxed);
+        // Pairs with the fence in `Reader::take`: whoever copies a new byte sees the stamp change.
+        fence(Release);
+    }
+
+    #[inline]
+    fn claimed(&self) -> NonNull<u8> {
+        match &self.pool {
+            Some(pool) => self.run.block(pool.next().expect("a block was claimed")),
+            None => self.slots.content(self.next),
+        }
+    }
+
+    fn claim_block(&mut self, elements: usize) -> Result<NonNull<u8>> {
+        let (size, block_size) = (self.shape.size(elements)?, self.run.geometry.block_size);
+        if size > block_size {
+            // Growing by at least half bounds the number of runs.
+            let grown =
+                size.max((block_size + block_size / 2).min(self.shape.head + super::MAX_PAYLOAD));
+            self.start_run(&self.plan(self.shape.block_size(grown)))?;
+            self.make_room().inspect_err(|_| self.rearm())?;
+        }
+        self.claimed_elements = if self.shape.element == 0 { 0 } else { elements };
+        let pool = self.pool.as_mut().expect("the run has blocks");
+        let block = match pool.next() {
+            Some(block) => block,
+            None => {
+                let head = self.next - 1;
+                let read = if self.kind == Kind::Ring {
+                    self.place.consumed()
+                } else {
+                    head.saturating_sub(1)
+                };
+                pool.replenish(read.min(head.saturating_sub(self.history as u64)))?
+            }
+        };
+        Ok(self.run.block(block))
+    }
+
+    fn refer_to_block(&mut self) {
+        self.begin_slot();
+        let block = self
+            .pool
+            .as_mut()
+            .expect("the run has blocks")
+            .publish(self.next);
+        // SAFETY: the run has blocks.
+        let reference = unsafe { self.slots.block_ref(self.next) };
+        reference.index.store(block.into(), Relaxed);
+        reference
+            .elements
+            .store(self.claimed_elements as u64, Relaxed);
+    }
+
+    /// Looks at the readers, and moves `limit` past the next message if it can be sent.
+    #[inline(never)]
+    fn make_room(&mut self) -> Result<()> {
+        self.limit = 0;
+        self.place.check_process()?;
+        let changes = self.place.header.signals.changes.load(Acquire);
+        if changes != self.changes {
+            self.changes = changes;
+            if let Err(error) = self.fit_readers() {
+                tracing::warn!("cannot make room for all readers: {error}");
+            }
+        }
+        if self.next >= self.collect_at {
+            let old_runs = collect(&self.place, self.history) > 1;
+            self.collect_at = if old_runs {
+                self.next + COLLECT_EVERY
+            } else {
+                u64::MAX
+            };
+        }
+        let room = match self.kind {
+            Kind::Ring => self.room_in_ring()?,
+            Kind::Latest => u64::MAX,
+        };
+        self.limit = room.min(self.collect_at);
+        Ok(())
+    }
+
+    /// The number of the first message that does not fit.
+    fn room_in_ring(&mut self) -> Result<u64> {
+        let consumer = self.place.consumer();
+        let life = consumer
+            .seat
+            .map(|seat| (&seat.life, seat.life.word.load(Relaxed)));
+        let Some((life, word)) = life.filter(|(life, _)| life.is_alive()) else {
+            self.place.check_named()?;
+            return Err(
+                match consumer.seat.is_none() && consumer.departed == self.place.departed {
+                    true => Error::NotReady {
+                        channel: self.place.label.clone(),
+                    },
+                    false => self.place.peer_gone(),
+                },
+            );
+        };
+        // SAFETY: `place` keeps the seats mapped.
+        (self.peer_life, self.peer_life_seen) = (unsafe { Near::new(&life.word) }, word);
+        let room = self.place.consumed().min(self.next - 1) + self.depth as u64 + 1;
+        if self.next < room {
+            Ok(room)
+        } else {
+            Err(Error::Full)
+        }
+    }
+
+    fn plan(&self, block_size: usize) -> Plan {
+        Plan::new(&self.place, self.shape, self.capacity, block_size)
+    }
+
+    /// Gives the readers that are present the slots and blocks that they need, and no more.
+    fn fit_readers(&mut self) -> Result<()> {
+        let plan = self.plan(self.run.geometry.block_size);
+        // Spare slots are given back too, unless that would mean moving the blocks.
+        let slots_fit = match self.pool {
+            Some(_) => plan.geometry.slots <= self.run.geometry.slots,
+            None => plan.geometry.slots == self.run.geometry.slots,
+        };
+        if !slots_fit || plan.blocks > self.run.max_blocks {
+            return self.start_run(&plan);
+        }
+        if let Some(pool) = &mut self.pool {
+            pool.resize(plan.eager, plan.blocks)?;
+        }
+        self.history = plan.history;
+        Ok(())
+    }
+
+    fn start_run(&mut self, plan: &Plan) -> Result<()> {
+        self.collect_at = self.next + 1;
+        self.limit = 0;
+        let built = plan.build(&self.place, self.run.writer);
+        let (run, pool) = built.inspect_err(|_| _ = collect(&self.place, self.history))?;
+        self.slots = run.slots();
+        (self.run, self.pool, self.depth, self.history) = (run, pool, plan.depth, plan.history);
+        Ok(())
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        if self.is_inherited() {
+            return;
+        }
+        let unread = self.place.header.cursor.load(Acquire) + 1..self.next;
+        match (&self.pool, self.kind) {
+            (Some(pool), _) => self.place.store.inherit(&mut pool.values()),
+            (None, Kind::Ring) => self
+                .place
+                .store
+                .inherit(&mut unread.map(|n| (n, self.slots.content(n)))),
+            (None, Kind::Latest) => {}
+        }
+    }
+}
+
+impl Waitable for Writer {
+    fn parts(&mut self) -> (&Attachment, &mut Bell) {
+        (&self.place, &mut self.bell)
+    }
+
+    fn place(&self) -> &Attachment {
+        &self.place
+    }
+
+    fn has_event(&mut self) -> bool {
+        let departures = self.departures();
+        let has_room = self.make_room().is_ok();
+        std::mem::replace(&mut self.announced, departures) != departures || has_room
+    }
+
+    fn peer(&mut self) -> (bool, u32) {
+        let consumer = self.place.consumer();
+        (
+            if self.kind == Kind::Ring {
+                consumer.seat.is_some()
+            } else {
+                self.readers() > 0
+            },
+            consumer.departed,
+        )
+    }
+}
+
+impl End for Writer {
+    fn waitable(&mut self) -> &mut dyn Waitable {
+        self
+    }
+}

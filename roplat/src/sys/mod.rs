@@ -1,0 +1,13 @@
+//! What is particular to the operating system and the processor.
+
+pub(crate) mod atomic;
+pub mod clock;
+pub(crate) mod cpu;
+pub(crate) mod fork;
+pub(crate) mod futex;
+pub(crate) mod lock;
+pub(crate) mod mapping;
+pub(crate) mod pipe;
+pub(crate) mod reactor;
+pub(crate) mod robust;
+pub(crate) mod thread;
