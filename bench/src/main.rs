@@ -1,0 +1,25 @@
+//! Roplat beside its fastest peers, in one table.
+//!
+//! `roplat-bench [WORD…]` runs the cases whose names have all the words. Each trial of a contestant
+//! runs in fresh processes, which are this program again or the C++ and Python programs beside it.
+
+mod channels;
+mod table;
+mod trial;
+
+use std::env;
+
+fn main() {
+    let arguments: Vec<String> = env::args().skip(1).collect();
+    if let [worker, job @ ..] = &arguments[..]
+        && worker == trial::WORKER
+    {
+        return channels::work(job);
+    }
+    table::print_heading();
+    for case in channels::cases() {
+        if arguments.iter().all(|word| case.name.contains(word)) {
+            table::print(&case, &case.run());
+        }
+    }
+}
