@@ -1,24 +1,40 @@
 //! The `roplat` command, as a library so that both cargo and pip can install it.
 
+mod channel;
+mod clean;
+mod echo;
 mod generate;
+mod hz;
+mod info;
+mod json;
+mod list;
 mod terminal;
+mod watcher;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
 
 use clap::Parser;
 
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+type Result<T = (), E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 
 /// Tools for Roplat, a communication runtime for robots.
 #[derive(Parser)]
 #[command(name = "roplat", bin_name = "roplat", version)]
+#[command(after_help = "Channels are those of ROPLAT_RUNTIME_DIR, if it is set.")]
 enum Command {
     Gen(generate::Gen),
+    List(list::List),
+    Info(info::Info),
+    Echo(echo::Echo),
+    Hz(hz::Hz),
+    Clean(clean::Clean),
 }
 
 /// Runs the command and returns its exit status: 0 for success, 1 for failure and 2 for wrong
 /// usage. `args` starts with the program's name, like [`std::env::args_os`] and `sys.argv`.
+///
+/// Ctrl-C ends it through the default action of `SIGINT`, which an interpreter must restore first.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     let command = match Command::try_parse_from(args) {
         Ok(command) => command,
@@ -31,6 +47,11 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     let out = &mut io::BufWriter::new(io::stdout().lock());
     let result = match command {
         Command::Gen(command) => command.run(out),
+        Command::List(command) => command.run(out),
+        Command::Info(command) => command.run(out),
+        Command::Echo(command) => command.run(out),
+        Command::Hz(command) => command.run(out),
+        Command::Clean(command) => command.run(out),
     };
     let flushed = out.flush();
     match result.and(flushed.map_err(Into::into)) {

@@ -14,7 +14,8 @@ pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
         .map_or_else(syn::Error::into_compile_error, |definition| {
             implement(&definition)
         });
-    quote!(#item #added)
+    // Other processes construct its variants and read its fields.
+    quote!(#[allow(dead_code)] #item #added)
 }
 
 fn implement(definition: &Definition) -> TokenStream {

@@ -1,6 +1,5 @@
 //! What changes a message's identity, and how the change is named.
 
-#![allow(dead_code)]
 #![forbid(unsafe_code)]
 
 use crate::roplat_msg;
