@@ -18,9 +18,7 @@ export PYO3_PYTHON := $(VENV)/bin/python
 export PATH := $(VENV)/bin:$(PATH)
 BIN := $(VENV)/bin
 
-BENCH := $(wildcard bench/Cargo.toml)
-
-.PHONY: all test lint format test-rust soak clean
+.PHONY: all test lint format example bench bench-build soak clean lint-rust test-rust
 .NOTPARALLEL:
 
 all:
@@ -36,21 +34,35 @@ $(VENV)/%.installed: requirements/%.txt | $(BIN)/python
 TOOLS := $(VENV)/build.installed
 TEST_TOOLS := $(TOOLS) $(VENV)/test.installed
 
+# The files in make/ add their parts to these.
 test: lint test-rust
+lint: lint-rust
 
-lint: $(TEST_TOOLS)
+lint-rust: $(TOOLS)
 	cargo fmt --all --check
-	$(if $(BENCH),cargo fmt --manifest-path $(BENCH) --check)
+	cargo fmt --manifest-path bench/Cargo.toml --check
 	cargo clippy --workspace --all-targets -- -D warnings
 
 test-rust: $(TOOLS)
 	cargo test --workspace
 
-format: $(TEST_TOOLS)
+format:
 	cargo fmt --all
+	cargo fmt --manifest-path bench/Cargo.toml
+
+example: example-$(NAME)
+
+bench-build: $(TOOLS)
+	cargo clippy --manifest-path bench/Cargo.toml -- -D warnings
+	cargo build --manifest-path bench/Cargo.toml --release
+
+bench: bench-build
+	bench/target/release/roplat-bench $(CASE)
 
 soak:
 	ROPLAT_SOAK=1 cargo test --release -p roplat --test faults -- --nocapture
 
 clean:
 	rm -rf build target bench/target $(VENV)
+
+include $(wildcard make/*.mk)

@@ -63,14 +63,29 @@ pub fn percentile(values: &[f64], percent: usize) -> f64 {
 
 impl Case {
     pub fn run(&self) -> Outcome {
-        let contestants: Vec<_> = [&self.ours].into_iter().chain(&self.peers).chain(&self.floor).collect();
-        let mut all: Vec<_> = contestants.iter().map(|c| Samples { name: c.name, ..Samples::default() }).collect();
+        let contestants: Vec<_> = [&self.ours]
+            .into_iter()
+            .chain(&self.peers)
+            .chain(&self.floor)
+            .collect();
+        let mut all: Vec<_> = contestants
+            .iter()
+            .map(|c| Samples {
+                name: c.name,
+                ..Samples::default()
+            })
+            .collect();
         for _ in 0..self.trials {
-            contestants.iter().zip(&mut all).for_each(|(contestant, samples)| contestant.run(samples));
+            contestants
+                .iter()
+                .zip(&mut all)
+                .for_each(|(contestant, samples)| contestant.run(samples));
         }
         let floor = self.floor.as_ref().and_then(|_| all.pop());
         let ours = all.remove(0);
-        let peer = all.into_iter().min_by(|a, b| percentile(&a.nanos, 50).total_cmp(&percentile(&b.nanos, 50)));
+        let peer = all
+            .into_iter()
+            .min_by(|a, b| percentile(&a.nanos, 50).total_cmp(&percentile(&b.nanos, 50)));
         Outcome { ours, peer, floor }
     }
 }
@@ -78,17 +93,28 @@ impl Case {
 impl Contestant {
     fn run(&self, samples: &mut Samples) {
         let directory = tempfile::tempdir_in("/dev/shm").expect("a runtime directory");
-        let pong = self.pong.as_ref().map(|command| start(command, Some(1), directory.path()));
+        let pong = self
+            .pong
+            .as_ref()
+            .map(|command| start(command, Some(1), directory.path()));
         // A contestant with two threads pins them itself.
         let mut ping = start(&self.ping, self.pong.as_ref().map(|_| 0), directory.path());
         let mut lines = String::new();
-        ping.stdout.take().expect("piped").read_to_string(&mut lines).expect("text");
+        ping.stdout
+            .take()
+            .expect("piped")
+            .read_to_string(&mut lines)
+            .expect("text");
         let succeeded = ping.wait().expect("a child").success();
         if let Some(mut pong) = pong {
             if !succeeded {
                 let _ = pong.kill();
             }
-            assert!(pong.wait().expect("a child").success(), "{:?} failed", self.pong);
+            assert!(
+                pong.wait().expect("a child").success(),
+                "{:?} failed",
+                self.pong
+            );
         }
         assert!(succeeded, "{:?} failed", self.ping);
         for line in lines.lines() {
@@ -106,9 +132,23 @@ fn start(command: &[String], core: Option<usize>, directory: &Path) -> Child {
         core.into_iter().for_each(pin);
         let mut child = Command::new(&command[0]);
         // The name is unique, for peers that do not keep their channels in the directory.
-        let name = format!("bench{}", directory.file_name().expect("a name").to_string_lossy().replace('.', "_"));
-        child.args(command[1..].iter().map(|word| word.replace("{name}", &name)));
-        child.env("ROPLAT_RUNTIME_DIR", directory).stdout(Stdio::piped()).spawn()
+        let name = format!(
+            "bench{}",
+            directory
+                .file_name()
+                .expect("a name")
+                .to_string_lossy()
+                .replace('.', "_")
+        );
+        child.args(
+            command[1..]
+                .iter()
+                .map(|word| word.replace("{name}", &name)),
+        );
+        child
+            .env("ROPLAT_RUNTIME_DIR", directory)
+            .stdout(Stdio::piped())
+            .spawn()
     };
     let child = thread::scope(|scope| scope.spawn(spawn).join().expect("no panic"));
     child.unwrap_or_else(|error| panic!("cannot start {}: {error}; run `make bench`", command[0]))
@@ -118,12 +158,24 @@ fn start(command: &[String], core: Option<usize>, directory: &Path) -> Child {
 pub fn pin(core: usize) {
     let allowed = sched_getaffinity(None).expect("an affinity");
     let mut only = CpuSet::new();
-    only.set((0..CpuSet::MAX_CPU).filter(|&cpu| allowed.is_set(cpu)).nth(core).expect("two cores"));
+    only.set(
+        (0..CpuSet::MAX_CPU)
+            .filter(|&cpu| allowed.is_set(cpu))
+            .nth(core)
+            .expect("two cores"),
+    );
     sched_setaffinity(None, &only).expect("an allowed core");
 }
 
 /// A command that runs this program as a worker.
 pub fn worker(job: &[&str]) -> Vec<String> {
-    let program = env::current_exe().expect("a path").to_string_lossy().into_owned();
-    [program.as_str(), WORKER].iter().chain(job).map(|&word| word.into()).collect()
+    let program = env::current_exe()
+        .expect("a path")
+        .to_string_lossy()
+        .into_owned();
+    [program.as_str(), WORKER]
+        .iter()
+        .chain(job)
+        .map(|&word| word.into())
+        .collect()
 }

@@ -5,24 +5,46 @@ use roplat::ipc::{self, Rendezvous};
 
 use super::scenario::{CAPACITY, Scenario, Side, Words, mark, marked};
 
-pub fn play_ring<T: Words>(scenario: Scenario, side: Side, mut out: Producer<T>, mut back: Consumer<T>) {
+pub fn play_ring<T: Words>(
+    scenario: Scenario,
+    side: Side,
+    mut out: Producer<T>,
+    mut back: Consumer<T>,
+) {
     let bytes = size_of::<T>();
     if scenario.waits() {
-        scenario.play(side, bytes, |number| out.push(T::of(number), None).is_ok(), || Some(back.pop(None).ok()?.number()));
+        scenario.play(
+            side,
+            bytes,
+            |number| out.push(T::of(number), None).is_ok(),
+            || Some(back.pop(None).ok()?.number()),
+        );
     } else if T::IN_PLACE {
         let send = |number| {
-            let Ok(mut loan) = out.loan() else { return false };
+            let Ok(mut loan) = out.loan() else {
+                return false;
+            };
             loan.set(number);
             loan.commit();
             true
         };
         scenario.play(side, bytes, send, || Some(back.borrow()?.number()));
     } else {
-        scenario.play(side, bytes, |number| out.try_push(T::of(number)).is_ok(), || Some(back.try_pop()?.number()));
+        scenario.play(
+            side,
+            bytes,
+            |number| out.try_push(T::of(number)).is_ok(),
+            || Some(back.try_pop()?.number()),
+        );
     }
 }
 
-pub fn play_latest<T: Words>(scenario: Scenario, side: Side, mut out: Publisher<T>, mut back: Subscriber<T>) {
+pub fn play_latest<T: Words>(
+    scenario: Scenario,
+    side: Side,
+    mut out: Publisher<T>,
+    mut back: Subscriber<T>,
+) {
     let send = |number| {
         if T::IN_PLACE {
             let mut loan = out.loan().expect("a loan");
@@ -33,20 +55,32 @@ pub fn play_latest<T: Words>(scenario: Scenario, side: Side, mut out: Publisher<
         }
         true
     };
-    scenario.play(side, size_of::<T>(), send, || back.borrow().filter(|latest| latest.is_new()).map(|latest| latest.number()));
+    scenario.play(side, size_of::<T>(), send, || {
+        back.borrow()
+            .filter(|latest| latest.is_new())
+            .map(|latest| latest.number())
+    });
 }
 
 pub fn ring<T: Words>(scenario: Scenario, side: Side, name: &str) {
     let (out, back) = side.channels(name);
     let back = ipc::consumer(&back).expect("a consumer");
-    let mut out = Rendezvous::default().capacity(CAPACITY).producer(&out).expect("a producer");
+    let mut out = Rendezvous::default()
+        .capacity(CAPACITY)
+        .producer(&out)
+        .expect("a producer");
     out.wait_ready(None).expect("a peer");
     play_ring::<T>(scenario, side, out, back);
 }
 
 pub fn latest<T: Words>(scenario: Scenario, side: Side, name: &str) {
     let (out, back) = side.channels(name);
-    play_latest::<T>(scenario, side, ipc::publisher(&out).expect("a publisher"), ipc::subscriber(&back).expect("a subscriber"));
+    play_latest::<T>(
+        scenario,
+        side,
+        ipc::publisher(&out).expect("a publisher"),
+        ipc::subscriber(&back).expect("a subscriber"),
+    );
 }
 
 pub fn frames(len: usize, side: Side, name: &str) {
@@ -54,7 +88,9 @@ pub fn frames(len: usize, side: Side, name: &str) {
     let mut back = ipc::consumer::<[u8]>(&back).expect("a consumer");
     let mut out = ipc::producer::<[u8]>(&out).expect("a producer");
     let send = |number| {
-        let Ok(mut loan) = out.loan(len) else { return false };
+        let Ok(mut loan) = out.loan(len) else {
+            return false;
+        };
         mark(&mut loan, number, |byte| byte);
         loan.commit();
         true

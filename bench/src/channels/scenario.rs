@@ -49,7 +49,11 @@ impl Side {
     /// The names of the channels that this side writes and reads.
     pub fn channels(self, name: &str) -> (String, String) {
         let (there, back) = (format!("{name}/there"), format!("{name}/back"));
-        if self == Self::Ping { (there, back) } else { (back, there) }
+        if self == Self::Ping {
+            (there, back)
+        } else {
+            (back, there)
+        }
     }
 }
 
@@ -84,7 +88,13 @@ impl Scenario {
 
     /// Plays one side. `send` and `receive` say whether they succeeded; those that wait always do.
     #[inline(always)]
-    pub fn play(self, side: Side, bytes: usize, mut send: impl FnMut(u64) -> bool, mut receive: impl FnMut() -> Option<u64>) {
+    pub fn play(
+        self,
+        side: Side,
+        bytes: usize,
+        mut send: impl FnMut(u64) -> bool,
+        mut receive: impl FnMut() -> Option<u64>,
+    ) {
         // Larger payloads get fewer rounds, and a warm-up always goes around the ring.
         let scale = (bytes / 512).max(1) as u64;
         let mut number = 0;
@@ -113,20 +123,30 @@ impl Scenario {
                 (0..PACED_WARM_UP).for_each(|_| _ = latency());
                 let (start, used) = (Instant::now(), processor_time());
                 let latencies: Vec<u64> = (0..PACED).map(|_| latency()).collect();
-                println!("{}%", 100.0 * (processor_time() - used) / start.elapsed().as_secs_f64());
+                println!(
+                    "{}%",
+                    100.0 * (processor_time() - used) / start.elapsed().as_secs_f64()
+                );
                 latencies.iter().for_each(|nanos| println!("{nanos}"));
                 poll(|| send(1).then_some(()));
             }
             (Self::Paced, Side::Pong) => {
                 let start = Instant::now();
                 for tick in 1..=PACED_WARM_UP + PACED {
-                    std::thread::sleep((start + Duration::from_millis(tick)).saturating_duration_since(Instant::now()));
+                    std::thread::sleep(
+                        (start + Duration::from_millis(tick))
+                            .saturating_duration_since(Instant::now()),
+                    );
                     poll(|| send(clock::now()).then_some(()));
                 }
                 poll(&mut receive);
             }
             _ => {
-                let batches = if self == Self::Waiting { 200 } else { (1000 / scale).max(20) };
+                let batches = if self == Self::Waiting {
+                    200
+                } else {
+                    (1000 / scale).max(20)
+                };
                 match side {
                     Side::Ping => time(64, batches, || {
                         let number = next();
@@ -167,7 +187,13 @@ pub fn time(batch: u64, batches: u64, mut step: impl FnMut()) {
         }
         samples.push(start.elapsed().as_nanos() as f64 / batch as f64);
     }
-    print!("{}", samples[1..].iter().map(|nanos| format!("{nanos}\n")).collect::<String>());
+    print!(
+        "{}",
+        samples[1..]
+            .iter()
+            .map(|nanos| format!("{nanos}\n"))
+            .collect::<String>()
+    );
 }
 
 #[inline(always)]
@@ -183,14 +209,22 @@ pub fn poll<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
 /// Writes a number into the first and the last cache line of a frame.
 #[inline(always)]
 pub fn mark<B: Copy>(frame: &mut [B], number: u64, byte: impl Fn(u8) -> B) {
-    let (line, last) = (std::array::from_fn::<B, 64, _>(|i| byte(number.to_ne_bytes()[i % 8])), frame.len() - 64);
+    let (line, last) = (
+        std::array::from_fn::<B, 64, _>(|i| byte(number.to_ne_bytes()[i % 8])),
+        frame.len() - 64,
+    );
     frame[..64].copy_from_slice(&line);
     frame[last..].copy_from_slice(&line);
 }
 
 #[inline(always)]
 pub fn marked(frame: &[u8]) -> u64 {
-    let words = |line: &[u8]| line.as_chunks().0.iter().fold(0, |all, &word| all | u64::from_ne_bytes(word));
+    let words = |line: &[u8]| {
+        line.as_chunks()
+            .0
+            .iter()
+            .fold(0, |all, &word| all | u64::from_ne_bytes(word))
+    };
     words(&frame[..64]) | words(&frame[frame.len() - 64..])
 }
 

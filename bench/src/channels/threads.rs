@@ -16,7 +16,10 @@ use crate::trial::pin;
 fn duel<W: Send, R: Send>(channel: impl Fn() -> (W, R), play: impl Fn(Side, W, R) + Sync) {
     let ((ping_out, pong_in), (pong_out, ping_in)) = (channel(), channel());
     thread::scope(|scope| {
-        for (core, side, out, back) in [(0, Side::Ping, ping_out, ping_in), (1, Side::Pong, pong_out, pong_in)] {
+        for (core, side, out, back) in [
+            (0, Side::Ping, ping_out, ping_in),
+            (1, Side::Pong, pong_out, pong_in),
+        ] {
             let play = &play;
             scope.spawn(move || {
                 pin(core);
@@ -30,7 +33,10 @@ pub fn run<const N: usize>(contestant: &str, scenario: Scenario) {
     let (of, bytes) = (Payload::<N>::of, 8 * N);
     match contestant {
         _ if scenario == Scenario::FanOut => fan_out::<Payload<N>>(contestant),
-        "ring" => duel(|| create_ring_buffer::<Payload<N>>(CAPACITY), |side, out, back| play_ring(scenario, side, out, back)),
+        "ring" => duel(
+            || create_ring_buffer::<Payload<N>>(CAPACITY),
+            |side, out, back| play_ring(scenario, side, out, back),
+        ),
         "latest" | "latest-3" => duel(
             || create_triple_buffer::<Payload<N>>(if contestant == "latest" { 1 } else { 3 }),
             |side, out, mut back| play_latest(scenario, side, out, back.remove(0)),
@@ -39,7 +45,11 @@ pub fn run<const N: usize>(contestant: &str, scenario: Scenario) {
             || rtrb::RingBuffer::<Payload<N>>::new(CAPACITY),
             |side, mut out, mut back| match Payload::<N>::IN_PLACE {
                 true => {
-                    let send = |number| out.write_chunk_uninit(1).is_ok_and(|chunk| chunk.fill_from_iter((0..1).map(|_| of(number))) == 1);
+                    let send = |number| {
+                        out.write_chunk_uninit(1).is_ok_and(|chunk| {
+                            chunk.fill_from_iter((0..1).map(|_| of(number))) == 1
+                        })
+                    };
                     scenario.play(side, bytes, send, || {
                         let chunk = back.read_chunk(1).ok()?;
                         let number = chunk.as_slices().0[0].number();
@@ -47,16 +57,35 @@ pub fn run<const N: usize>(contestant: &str, scenario: Scenario) {
                         Some(number)
                     });
                 }
-                false => scenario.play(side, bytes, |number| out.push(of(number)).is_ok(), || Some(back.pop().ok()?.number())),
+                false => scenario.play(
+                    side,
+                    bytes,
+                    |number| out.push(of(number)).is_ok(),
+                    || Some(back.pop().ok()?.number()),
+                ),
             },
         ),
         "queue" => duel(
             || twice(ArrayQueue::new(CAPACITY)),
-            |side, out, back| scenario.play(side, bytes, |number| out.push(of(number)).is_ok(), || Some(back.pop()?.number())),
+            |side, out, back| {
+                scenario.play(
+                    side,
+                    bytes,
+                    |number| out.push(of(number)).is_ok(),
+                    || Some(back.pop()?.number()),
+                )
+            },
         ),
         "channel" => duel(
             || crossbeam_channel::bounded(CAPACITY),
-            |side, out, back| scenario.play(side, bytes, |number| out.try_send(of(number)).is_ok(), || Some(back.try_recv().ok()?.number())),
+            |side, out, back| {
+                scenario.play(
+                    side,
+                    bytes,
+                    |number| out.try_send(of(number)).is_ok(),
+                    || Some(back.try_recv().ok()?.number()),
+                )
+            },
         ),
         "triple" => duel(
             || triple_buffer::triple_buffer(&of(0)),
@@ -65,7 +94,9 @@ pub fn run<const N: usize>(contestant: &str, scenario: Scenario) {
                     out.write(of(number));
                     true
                 };
-                scenario.play(side, bytes, send, || back.update().then(|| back.output_buffer().number()));
+                scenario.play(side, bytes, send, || {
+                    back.update().then(|| back.output_buffer().number())
+                });
             },
         ),
         "floor" => floor(),
@@ -92,7 +123,10 @@ fn floor() {
                     out.0.store(number, Release);
                     true
                 };
-                let receive = || Some(back.0.load(Acquire)).filter(|&number| std::mem::replace(&mut seen, number) != number);
+                let receive = || {
+                    Some(back.0.load(Acquire))
+                        .filter(|&number| std::mem::replace(&mut seen, number) != number)
+                };
                 Scenario::RoundTrip.play(side, 4096, send, receive);
             },
         );
@@ -100,18 +134,29 @@ fn floor() {
 }
 
 fn fan_out<T: Words>(readers: &str) {
-    let count = readers.trim_start_matches("ipc-").parse().expect("a number of readers");
-    let (mut publisher, mut subscribers): (Publisher<T>, Vec<Subscriber<T>>) = match readers.starts_with("ipc-") {
-        true => (ipc::publisher("fan").expect("a publisher"), (0..count).map(|_| ipc::subscriber("fan").expect("a subscriber")).collect()),
-        false => create_triple_buffer(count),
-    };
+    let count = readers
+        .trim_start_matches("ipc-")
+        .parse()
+        .expect("a number of readers");
+    let (mut publisher, mut subscribers): (Publisher<T>, Vec<Subscriber<T>>) =
+        match readers.starts_with("ipc-") {
+            true => (
+                ipc::publisher("fan").expect("a publisher"),
+                (0..count)
+                    .map(|_| ipc::subscriber("fan").expect("a subscriber"))
+                    .collect(),
+            ),
+            false => create_triple_buffer(count),
+        };
     let (started, done) = (AtomicBool::new(false), AtomicBool::new(false));
     thread::scope(|scope| {
         scope.spawn(|| {
             pin(1);
             started.store(true, Release);
             while !done.load(Relaxed) {
-                subscribers.iter_mut().for_each(|subscriber| _ = black_box(subscriber.get_latest().map(T::number)));
+                subscribers
+                    .iter_mut()
+                    .for_each(|subscriber| _ = black_box(subscriber.get_latest().map(T::number)));
             }
         });
         scope.spawn(|| {
