@@ -20,6 +20,10 @@ use crate::sys::pipe::Pipe;
 const CLOSING_PATIENCE: Duration = Duration::from_millis(100);
 
 impl Store for Arc<Segment> {
+    fn is_ipc(&self) -> bool {
+        true
+    }
+
     fn map(&self, offset: u64, len: usize, writable: bool) -> Result<Arc<Mapping>> {
         Mapping::shared(&self.file, offset, len, writable)
             .map(Arc::new)

@@ -47,6 +47,11 @@ pub trait End {
         status(self.waitable())
     }
 
+    /// Whether the channel has a name, so that a peer that has gone may have a successor.
+    fn is_ipc(&mut self) -> bool {
+        self.waitable().place().store.is_ipc()
+    }
+
     /// A handle with which another thread ends this end's waits.
     fn interrupter(&mut self) -> Interrupter {
         Interrupter::new(self.waitable().place())

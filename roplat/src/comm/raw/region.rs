@@ -40,6 +40,10 @@ pub trait Store: Send + Sync {
     fn vacate(&self, seat: &Seat);
     /// The writer has closed and left these values, each with its message's number.
     fn inherit(&self, _values: &mut dyn Iterator<Item = (u64, NonNull<u8>)>) {}
+    /// Whether other processes can open the channel.
+    fn is_ipc(&self) -> bool {
+        false
+    }
     /// How to drop a value that needs it.
     fn drop_value(&self) -> Option<DropValue> {
         None
