@@ -95,6 +95,62 @@ pub enum Error {
         /// What the system answered.
         cause: Arc<io::Error>,
     },
+    /// A node returned an error, and its system stopped.
+    #[error("node `{node}` failed in {during}: {cause}")]
+    NodeFailed {
+        /// The node, as the system function writes it.
+        node: &'static str,
+        /// `on_init`, `process` or `on_shutdown`.
+        during: &'static str,
+        /// The node's own error.
+        cause: Arc<dyn std::error::Error + Send + Sync>,
+    },
+    /// A node panicked, and its system stopped.
+    #[error("node `{node}` panicked in {during}: {message}")]
+    NodePanicked {
+        /// The node, as the system function writes it.
+        node: &'static str,
+        /// `on_init`, `process` or `on_shutdown`.
+        during: &'static str,
+        /// The panic's message.
+        message: Arc<str>,
+    },
+    /// A domain's rhythm or thread failed, and its system stopped.
+    #[error("domain `{domain}` failed: {cause}")]
+    DomainFailed {
+        /// The domain's rhythm, as the system function writes it.
+        domain: &'static str,
+        /// The cause.
+        cause: Arc<dyn std::error::Error + Send + Sync>,
+    },
+    /// A queue between two domains overflowed, and its system stopped.
+    #[error(
+        "the queue from `{from}` to `{to}` is full at {capacity} values; speed up the reader, or write \
+         `queue(node, capacity)` with more room or with `.drop_oldest()`"
+    )]
+    QueueFull {
+        /// The node that writes.
+        from: &'static str,
+        /// The node that reads.
+        to: &'static str,
+        /// How many values it holds.
+        capacity: usize,
+    },
+    /// A domain did not end when its system stopped. Its thread was left behind.
+    #[error(
+        "domain `{domain}` is stuck in {during}, {timeout:?} after the system was asked to stop"
+    )]
+    Stuck {
+        /// The domain's rhythm, as the system function writes it.
+        domain: &'static str,
+        /// `on_init`, `a tick` or `on_shutdown`.
+        during: &'static str,
+        /// How long it showed no progress.
+        timeout: std::time::Duration,
+    },
+    /// A system's graph cannot run, so it did not start.
+    #[error("{0}")]
+    InvalidSystem(Arc<str>),
 }
 
 impl Error {

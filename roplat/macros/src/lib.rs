@@ -1,6 +1,7 @@
 //! The procedural macros of Roplat. Use them through the `roplat` crate.
 
 mod message;
+mod system;
 
 use proc_macro::TokenStream;
 
@@ -12,4 +13,13 @@ use proc_macro::TokenStream;
 #[proc_macro_attribute]
 pub fn roplat_msg(options: TokenStream, item: TokenStream) -> TokenStream {
     message::expand(options.into(), item.into()).into()
+}
+
+/// Makes an `async fn` a system: plain Rust, chains (`a >> b;`) and domains (`rhythm >> { … };`).
+///
+/// The function returns a `roplat::System`, a future whose output is `roplat::Result<()>` unless the
+/// function declares another `Result`. The manual is `docs/systems.md`.
+#[proc_macro_attribute]
+pub fn system(options: TokenStream, item: TokenStream) -> TokenStream {
+    system::expand(options.into(), item.into()).into()
 }

@@ -10,4 +10,6 @@ pub(crate) mod mapping;
 pub(crate) mod pipe;
 pub(crate) mod reactor;
 pub(crate) mod robust;
+pub(crate) mod schedule;
+pub(crate) mod signal;
 pub(crate) mod thread;
