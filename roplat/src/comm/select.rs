@@ -12,7 +12,8 @@ use super::future::Interest;
 use crate::error::{Context, Error, Result};
 
 /// Waits until one of `ends` has a message, a new value or room, or its peer has gone, and gives the
-/// lowest such index. A departure is reported once; the end's `status` tells it from the rest.
+/// lowest such index. A departure, or the removal of the channel's file, is reported once; the end's
+/// `status` tells it from the rest.
 ///
 /// A timeout of `None` is for ever.
 pub fn wait_any(ends: &mut [&mut dyn End], timeout: impl Into<Option<Duration>>) -> Result<usize> {

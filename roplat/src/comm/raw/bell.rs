@@ -42,9 +42,16 @@ pub struct Bell {
     pub(super) watched: bool,
     /// Whether the last wait was short enough for spinning to have paid.
     pub(super) brisk: bool,
+    /// Whether an event loop has been told that no message can come or go any more.
+    hopeless: bool,
 }
 
 impl Bell {
+    /// Whether it is news that the end has no prospects.
+    pub(super) fn announce_once(&mut self, hopeless: bool) -> bool {
+        !std::mem::replace(&mut self.hopeless, hopeless) && hopeless
+    }
+
     /// Wakes the other side if it sleeps. Call it after the store that it waits for.
     #[inline(always)]
     pub(super) fn notify(&mut self, place: &Attachment, alarm: &AtomicU32) {

@@ -31,7 +31,7 @@ pub enum Status {
 pub trait Waitable {
     fn parts(&mut self) -> (&Attachment, &mut Bell);
     fn place(&self) -> &Attachment;
-    /// Whether there is a message, room, or a departure that has not been announced yet.
+    /// Whether there is a message, room, or a departure or fault that has not been announced yet.
     fn has_event(&mut self) -> bool;
     /// Whether the other side is there, and how many of its ends have gone.
     fn peer(&mut self) -> (bool, u32);

@@ -11,7 +11,7 @@ use super::run::Run;
 use crate::error::Result;
 use crate::sys::atomic::fence;
 
-/// Each block with memory is in exactly one of `free`, `published` and `waiting`.
+/// Each block with memory is in exactly one of `free`, `published`, `waiting` and `surplus`.
 pub struct Pool {
     run: Arc<Run>,
     /// The last of these is the next to be written.
@@ -20,11 +20,20 @@ pub struct Pool {
     published: VecDeque<(u64, u32)>,
     /// Blocks that are free as soon as no pin holds them.
     waiting: Vec<u32>,
+    /// Free blocks that stay unused, to be given back together with those above them.
+    surplus: Vec<u32>,
     pinned: Vec<bool>,
     /// How many blocks have memory, and how many should keep it.
     backed: usize,
     wanted: usize,
     drop_value: Option<DropValue>,
+}
+
+/// An empty vector whose page faults have been taken. A `filler` of zeros would not take them.
+fn with_touched_capacity<T: Clone>(capacity: usize, filler: T) -> Vec<T> {
+    let mut vector = std::hint::black_box(vec![filler; capacity]);
+    vector.clear();
+    vector
 }
 
 impl Pool {
@@ -33,10 +42,11 @@ impl Pool {
         let (most, region) = (run.max_blocks, &run.region);
         let mut pool = Self {
             run: Arc::clone(run),
-            free: Vec::with_capacity(most),
-            published: VecDeque::with_capacity(most),
-            waiting: Vec::with_capacity(most),
-            pinned: vec![false; most],
+            free: with_touched_capacity(most, 1),
+            published: with_touched_capacity(most, (1, 1)).into(),
+            waiting: with_touched_capacity(most, 1),
+            surplus: Vec::with_capacity(most),
+            pinned: vec![true; most],
             backed: 0,
             wanted: backed,
             // A consumer takes its values with it.
@@ -76,23 +86,33 @@ impl Pool {
         self.set_backed(count);
     }
 
+    /// Gives back the highest blocks as far as they are free and not wanted.
     fn shrink(&mut self) {
+        self.free.append(&mut self.surplus);
         if self.backed <= self.wanted {
             return;
         }
         self.free.sort_unstable_by(|a, b| b.cmp(a));
         let top = (self.wanted..self.backed).rev();
-        let surplus = top
+        let released = top
             .zip(&self.free)
             .take_while(|&(top, &free)| top == free as usize)
             .count();
-        if surplus > 0 {
-            self.free.drain(..surplus);
-            let blocks = self.run.geometry.blocks(self.backed - surplus..self.backed);
-            self.set_backed(self.backed - surplus);
+        if released > 0 {
+            self.free.drain(..released);
+            let blocks = self
+                .run
+                .geometry
+                .blocks(self.backed - released..self.backed);
+            self.set_backed(self.backed - released);
             // SAFETY: free blocks are behind the horizon and not pinned.
             unsafe { self.run.region.store.release(self.run.in_store(blocks)) };
         }
+        let unwanted = self
+            .free
+            .partition_point(|&block| block as usize >= self.wanted);
+        let spared = unwanted.min(self.free.len().saturating_sub(1));
+        self.surplus.extend(self.free.drain(..spared));
     }
 
     fn set_backed(&mut self, count: usize) {
@@ -130,7 +150,8 @@ impl Pool {
         let region = &self.run.region;
         // An observer that has just come asks for more than is left, so the horizon never goes back.
         let shared = &region.header().horizon;
-        shared.store(horizon.max(shared.load(Relaxed)), Relaxed);
+        // Release: a reader that it overtakes finds the newer messages.
+        shared.store(horizon.max(shared.load(Relaxed)), Release);
         // Pairs with the fence in `Reader::pin`: its pin is seen here, or it sees this horizon.
         fence(SeqCst);
         let (first, size) = (self.run.pin(0), self.run.geometry.block_size as u64);

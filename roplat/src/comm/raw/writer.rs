@@ -379,7 +379,7 @@ impl Writer {
         self.slots
             .slot(self.next)
             .stamp
-            .store(stamp(self.next) - 1, Relaxed);
+            .store(stamp(self.next) - 1, Release);
         // Pairs with the fence in `Reader::take`: whoever copies a new byte sees the stamp change.
         fence(Release);
     }
@@ -549,8 +549,10 @@ impl Waitable for Writer {
 
     fn has_event(&mut self) -> bool {
         let departures = self.departures();
-        let has_room = self.make_room().is_ok();
-        std::mem::replace(&mut self.announced, departures) != departures || has_room
+        let room = self.make_room();
+        let departure = std::mem::replace(&mut self.announced, departures) != departures;
+        let hopeless = matches!(room, Err(Error::Removed { .. }));
+        self.bell.announce_once(hopeless) || departure || room.is_ok()
     }
 
     fn peer(&mut self) -> (bool, u32) {

@@ -189,12 +189,19 @@ impl Reader {
             return Err(self.place.peer_gone());
         }
         if !has_new {
-            self.fault.clone().map_or(Ok(()), Err)?;
-            if self.place.check_named().is_err() && self.place.writer().seat.is_none() {
-                self.place.check_named()?;
-            }
+            self.check_prospects()?;
         }
         Ok(has_new)
+    }
+
+    /// Fails if waiting is of no use.
+    #[inline]
+    fn check_prospects(&self) -> Result<()> {
+        self.fault.clone().map_or(Ok(()), Err)?;
+        match self.place.check_named() {
+            Err(_) if self.place.writer().seat.is_some() => Ok(()),
+            named => named,
+        }
     }
 
     /// Whether there is a message, and how many departed writers have none left for this end.
@@ -336,7 +343,8 @@ impl Waitable for Reader {
         let (has_new, drained) = self.look();
         let departure = drained > self.announced;
         self.announced = self.announced.max(drained);
-        has_new || departure
+        let hopeless = !has_new && self.check_prospects().is_err();
+        self.bell.announce_once(hopeless) || has_new || departure
     }
 
     fn peer(&mut self) -> (bool, u32) {

@@ -105,7 +105,7 @@ impl Reader {
         // Pairs with the fence in `Pool::recycle`: it sees this pin, or its horizon is seen here.
         fence(SeqCst);
         let taken = match found {
-            _ if self.place.header.horizon.load(Relaxed) >= message => Taken::Overtaken,
+            _ if self.place.header.horizon.load(Acquire) >= message => Taken::Overtaken,
             Some(sample) if self.admit(sample) => {
                 self.hold(message, sample, Some(index as usize));
                 self.held
@@ -148,7 +148,8 @@ impl Reader {
     pub(super) fn is_intact(&self, message: u64) -> bool {
         // Pairs with the fence in `Writer::begin_slot`.
         fence(Acquire);
-        self.slots.slot(message).stamp.load(Relaxed) == stamp(message)
+        // Acquire: a reader that was overtaken finds the newer messages.
+        self.slots.slot(message).stamp.load(Acquire) == stamp(message)
     }
 
     #[inline(always)]
