@@ -1,0 +1,2 @@
+#[path = "../../src/comm/raw/mod.rs"]
+pub mod raw;
