@@ -60,7 +60,8 @@ bench: bench-build
 	bench/target/release/roplat-bench $(CASE)
 
 soak:
-	ROPLAT_SOAK=1 cargo test --release -p roplat --test faults -- --nocapture
+	ROPLAT_SOAK=1 cargo test --release -p roplat-faults -- --nocapture --test-threads 1
+	LOOM_MAX_PREEMPTIONS=2 PROPTEST_CASES=20000 cargo test --release -p roplat --test loom --test channels
 
 clean:
 	rm -rf build target bench/target $(VENV)
