@@ -11,6 +11,7 @@ static FORKS: AtomicU32 = AtomicU32::new(0);
 pub struct Process(u32);
 
 impl Process {
+    /// The calling process.
     pub fn current() -> Self {
         extern "C" fn count() {
             FORKS.fetch_add(1, Relaxed);
@@ -23,6 +24,7 @@ impl Process {
         Self(FORKS.load(Relaxed))
     }
 
+    /// False in a child that was forked since.
     #[inline(always)]
     pub fn is_current(self) -> bool {
         FORKS.load(Relaxed) == self.0
@@ -33,10 +35,13 @@ impl Process {
 pub struct PerProcess<T>(AtomicPtr<(Process, T)>);
 
 impl<T: Default + Send + Sync> PerProcess<T> {
+    /// A global whose value is made on first use.
+    #[allow(clippy::new_without_default)]
     pub const fn new() -> Self {
         Self(AtomicPtr::new(ptr::null_mut()))
     }
 
+    /// The value of the calling process.
     pub fn get(&'static self) -> &'static T {
         loop {
             let known = self.0.load(Acquire);

@@ -3,7 +3,7 @@
 pub(crate) mod atomic;
 pub mod clock;
 pub(crate) mod cpu;
-pub(crate) mod fork;
+pub mod fork;
 pub(crate) mod futex;
 pub(crate) mod lock;
 pub(crate) mod mapping;
