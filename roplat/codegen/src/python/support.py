@@ -25,8 +25,8 @@ class _Message(ctypes.Structure):
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._arguments_()})"
 
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, _Message) or other._roplat_layout_ != self._roplat_layout_:
+    def __eq__(self, other: _typing.Any) -> bool:
+        if getattr(type(other), "_roplat_layout_", None) != self._roplat_layout_:
             return NotImplemented
         return bool(self._values_() == other._values_())
 
@@ -172,13 +172,16 @@ class _Vec(_Bounded, _typing.Generic[_T, _Item]):
     def __setitem__(self, index: int, item: _T | _Item) -> None:
         self.data[range(self.len)[index]] = _convert(self.data._type_, item)
 
+    def _values_(self) -> _typing.Any:
+        return [_plain(item) for item in self]
+
     def __repr__(self) -> str:
-        return repr([_plain(item) for item in self])
+        return repr(self._values_())
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, (_Vec, list, tuple)):
-            return NotImplemented
-        return [_plain(item) for item in self] == [_plain(item) for item in other]
+            return super().__eq__(other)
+        return bool(self._values_() == [_plain(item) for item in other])
 
 
 class _Enum(_Message):
