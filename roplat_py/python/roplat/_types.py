@@ -112,7 +112,7 @@ def check_items(items: Any, kind: type) -> None:
         given = layout(_innermost(type(items)))
     elif not hasattr(items, "dtype"):
         given = _number(memoryview(items)) or f"the format {memoryview(items).format!r}"
-    elif items.dtype == dtype(item):
+    elif items.dtype in (dtype(item), item):  # numpy nests inner arrays when it reads ctypes.
         return
     else:
         given = f"the dtype {items.dtype}"

@@ -41,7 +41,16 @@ def producer(
 
     `payload_bytes` is the size of variable payloads to make room for at once.
     """
-    return _native.open(Producer, name, message_type, directory, group, kept_views, capacity=capacity, payload_bytes=payload_bytes)
+    return _native.open(
+        Producer,
+        name,
+        message_type,
+        directory,
+        group,
+        kept_views,
+        capacity=capacity,
+        payload_bytes=payload_bytes,
+    )
 
 
 def consumer(
@@ -69,7 +78,9 @@ def publisher(
 
     `payload_bytes` is the size of variable payloads to make room for at once.
     """
-    return _native.open(Publisher, name, message_type, directory, group, kept_views, payload_bytes=payload_bytes)
+    return _native.open(
+        Publisher, name, message_type, directory, group, kept_views, payload_bytes=payload_bytes
+    )
 
 
 def subscriber(
