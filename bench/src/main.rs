@@ -4,6 +4,7 @@
 //! runs in fresh processes, which are this program again or the C++ and Python programs beside it.
 
 mod channels;
+mod systems;
 mod table;
 mod trial;
 
@@ -14,10 +15,13 @@ fn main() {
     if let [worker, job @ ..] = &arguments[..]
         && worker == trial::WORKER
     {
-        return channels::work(job);
+        return match job[0].as_str() {
+            systems::JOB => systems::work(&job[1..]),
+            _ => channels::work(job),
+        };
     }
     table::print_heading();
-    for case in channels::cases() {
+    for case in [channels::cases(), systems::cases()].into_iter().flatten() {
         if arguments.iter().all(|word| case.name.contains(word)) {
             table::print(&case, &case.run());
         }

@@ -77,7 +77,11 @@ fn spread(samples: &Samples) -> String {
     );
     match samples.load.is_empty() {
         true => times,
-        false => format!("{times}, {:.1}% CPU", percentile(&samples.load, 50)),
+        false => format!(
+            "{times}, worst {}, {:.1}% CPU",
+            time(percentile(&samples.nanos, 100)),
+            percentile(&samples.load, 50)
+        ),
     }
 }
 

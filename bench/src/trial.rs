@@ -6,6 +6,7 @@ use std::process::{Child, Command, Stdio};
 use std::{env, thread};
 
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+use rustix::time::{ClockId, clock_gettime};
 
 /// The first argument with which this program is one side of a trial.
 pub const WORKER: &str = "--worker";
@@ -178,4 +179,10 @@ pub fn worker(job: &[&str]) -> Vec<String> {
         .chain(job)
         .map(|&word| word.into())
         .collect()
+}
+
+/// The seconds that this process has spent on a core.
+pub fn processor_time() -> f64 {
+    let time = clock_gettime(ClockId::ProcessCPUTime);
+    time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
 }

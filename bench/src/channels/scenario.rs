@@ -3,9 +3,9 @@
 use std::hint::{black_box, spin_loop};
 use std::time::{Duration, Instant};
 
+use crate::trial::processor_time;
 use roplat::schema::Message;
 use roplat::sys::clock;
-use rustix::time::{ClockId, clock_gettime};
 
 pub const CAPACITY: usize = 1024;
 
@@ -226,9 +226,4 @@ pub fn marked(frame: &[u8]) -> u64 {
             .fold(0, |all, &word| all | u64::from_ne_bytes(word))
     };
     words(&frame[..64]) | words(&frame[frame.len() - 64..])
-}
-
-fn processor_time() -> f64 {
-    let time = clock_gettime(ClockId::ProcessCPUTime);
-    time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
 }
