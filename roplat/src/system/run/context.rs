@@ -88,8 +88,9 @@ pub fn begin_untimed_tick(number: u64) {
     NUMBER.with(|current| current.set(number));
 }
 
+#[inline]
 pub fn tick_number() -> u64 {
-    NUMBER.get()
+    NUMBER.with(Cell::get)
 }
 
 pub fn control() -> Option<Arc<Control>> {

@@ -51,6 +51,18 @@ pub struct Domain<R> {
     core: Core,
 }
 
+/// Where [`Domain::run`] stands. While draining, there is a [`Watch`] unless the round is the last.
+enum Stage {
+    Starting,
+    Ticking,
+    /// The rhythm's owed ticks run, and then the chains with a queue.
+    Draining {
+        owed: usize,
+        watch: Option<Watch>,
+    },
+    Drained(Option<Watch>),
+}
+
 /// All of a domain that does not depend on its rhythm's type.
 struct Core {
     clock: Clock,
@@ -85,40 +97,70 @@ impl<R: Rhythm> Domain<R> {
 
     /// Ticks until the system stops, and then drains. `tick` gets the rhythm's value, or `None` to
     /// run only the chains whose queues hold something.
+    ///
+    /// It calls `tick` in one place and is inlined, so the nodes are plain locals of one loop.
+    #[inline(always)]
     pub fn run(
         &mut self,
         mut tick: impl FnMut(Option<R::Output>, &Waiter<'_>) -> Result<(), Halt>,
     ) {
-        let control = self.core.clock.control.clone();
-        if !control.has_started() {
-            return;
-        }
-        self.core.clock.sleep_until(Duration::ZERO);
-        while !control.is_stopping() {
-            match self.next() {
-                Some(beat) => self.beat(&mut tick, Some(beat), Some(PATIENCE)),
-                None => self.core.rest(),
-            }
-        }
-        let mut watch = Watch::new();
-        while !control.has_failed() {
-            // Asked first, so that this round sees all that the writers sent.
-            let is_last_round = self.core.writers_have_finished(&mut watch);
-            for _ in 0..self.rhythm.owed() {
-                let Some(beat) = self.next() else { break };
-                self.beat(&mut tick, Some(beat), None);
-            }
-            self.beat(&mut tick, None, None);
-            if is_last_round {
-                break;
-            }
-            self.core.clock.pause(Some(DRAIN_INTERVAL));
+        let mut stage = Stage::Starting;
+        while let Some(beat) = self.advance(&mut stage) {
+            let patience = matches!(stage, Stage::Ticking).then_some(PATIENCE);
+            self.beat(&mut tick, beat, patience);
         }
     }
 
     /// Shuts down the steps that started, in reverse order.
     pub fn shut_down(&mut self, steps: &mut [Hooks<'_>]) {
         self.core.shut_down(steps);
+    }
+
+    /// Waits for what is to run next: a beat, or without one a round of draining. `None` is the end.
+    fn advance(&mut self, stage: &mut Stage) -> Option<Option<Beat<R::Output>>> {
+        while !self.core.control().has_failed() {
+            *stage = match stage {
+                Stage::Starting if !self.core.control().has_started() => break,
+                Stage::Starting => {
+                    self.core.clock.sleep_until(Duration::ZERO);
+                    Stage::Ticking
+                }
+                Stage::Ticking if self.core.control().is_stopping() => self.round(Watch::new()),
+                Stage::Ticking => match self.next() {
+                    Some(beat) => return Some(Some(beat)),
+                    None => {
+                        self.core.rest();
+                        continue;
+                    }
+                },
+                Stage::Draining { owed, watch } => {
+                    let beat = owed.checked_sub(1).and_then(|left| {
+                        *owed = left;
+                        self.next()
+                    });
+                    if beat.is_none() {
+                        *stage = Stage::Drained(watch.take());
+                    }
+                    return Some(beat);
+                }
+                Stage::Drained(watch) => {
+                    let watch = watch.take()?;
+                    self.core.clock.pause(Some(DRAIN_INTERVAL));
+                    self.round(watch)
+                }
+            };
+        }
+        None
+    }
+
+    /// Begins a round of draining.
+    fn round(&mut self, mut watch: Watch) -> Stage {
+        // Asked first, so that this round sees all that the writers sent.
+        let is_last = self.core.writers_have_finished(&mut watch);
+        Stage::Draining {
+            owed: self.rhythm.owed(),
+            watch: (!is_last).then_some(watch),
+        }
     }
 
     fn next(&mut self) -> Option<Beat<R::Output>> {
@@ -137,6 +179,7 @@ impl<R: Rhythm> Domain<R> {
     }
 
     /// Runs one tick, and those that the rhythm adds at once.
+    #[inline(always)]
     fn beat(
         &mut self,
         tick: &mut impl FnMut(Option<R::Output>, &Waiter<'_>) -> Result<(), Halt>,
@@ -158,7 +201,7 @@ impl<R: Rhythm> Domain<R> {
         }
         let waiter = core.waiter(patience);
         let ticks = catch_unwind(AssertUnwindSafe(|| {
-            let (mut value, mut number) = (beat.map(|beat| beat.value), first);
+            let mut value = beat.map(|beat| beat.value);
             loop {
                 tick(value, &waiter)?;
                 value = if control.is_stopping() {
@@ -169,8 +212,7 @@ impl<R: Rhythm> Domain<R> {
                 if value.is_none() {
                     return DONE;
                 }
-                number += 1;
-                context::begin_untimed_tick(number);
+                context::begin_untimed_tick(context::tick_number() + 1);
             }
         }));
         let fault = ticks.map_or_else(|payload| Some(Fault::panic(payload)), |_| Fault::raised());
