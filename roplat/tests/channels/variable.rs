@@ -104,3 +104,23 @@ fn outgrown_memory_is_given_back() {
     }
     assert!((2 << 20..5 << 19).contains(&lab.memory("growing")));
 }
+
+#[test]
+fn an_open_end_gains_leases_that_outlast_the_stream() {
+    let (mut publisher, subscriber) = roplat::comm::create_triple_buffer_pair::<[u8]>();
+    let mut reader = subscriber.into_raw();
+    publisher.publish(&[7; 1000]).unwrap();
+    reader.read().unwrap();
+    assert!(reader.lease().is_none());
+
+    assert!(reader.keep_views(1000).is_err());
+    reader.keep_views(1).unwrap();
+    reader.read().unwrap();
+    let lease = reader.lease().unwrap();
+    for _ in 0..1000 {
+        publisher.publish(&[8; 1000]).unwrap();
+        reader.read().unwrap();
+    }
+    // SAFETY: the lease pins its block.
+    assert_eq!(unsafe { lease.sample().data.read() }, 7);
+}

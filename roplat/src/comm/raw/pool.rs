@@ -158,7 +158,10 @@ impl Pool {
         self.waiting
             .iter()
             .for_each(|&block| self.pinned[block as usize] = false);
-        for pin in region.seats().iter().flat_map(|seat| seat.pins()) {
+        // A seat may gain pins meanwhile. Its count is read anew for each, so whoever sees a working
+        // pin let go also sees the lease that took over from it.
+        let seats = region.seats().iter();
+        for pin in seats.flat_map(|seat| (0..).map_while(|pin| seat.pins().get(pin))) {
             // Acquire: a reader that has let go of a block has finished reading it.
             let block = pin
                 .load(Acquire)

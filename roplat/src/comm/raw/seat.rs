@@ -69,17 +69,11 @@ impl Attachment {
     ) -> Result<Self> {
         let index = free_seat(region, role)?;
         let (header, seat) = (region.header(), &region.all_seats()[index]);
-        let working = if matches!(role, Role::Subscriber | Role::Observer) {
-            WORKING_PINS
-        } else {
-            0
-        };
         seat.role.store(0, Relaxed);
         seat.bell.store(0, Relaxed);
         seat.run.store(0, Relaxed);
         seat.pins.iter().for_each(|pin| pin.store(0, Relaxed));
-        seat.pin_count
-            .store((working + options.kept_views) as u32, Relaxed);
+        seat.pin_count.store(pin_count(role, options), Relaxed);
         seat.history
             .store(options.history.unwrap_or(0) as u32, Relaxed);
         header.seats_used.fetch_max(index as u32 + 1, Release);
@@ -126,6 +120,23 @@ impl Attachment {
         Ok(attachment)
     }
 
+    /// Raises [`Options::kept_views`] to at least `kept_views`.
+    pub(super) fn keep_views(&self, kept_views: usize) -> Result<()> {
+        let options = Options {
+            kept_views,
+            ..Options::default()
+        };
+        options.check()?;
+        self.check_process()?;
+        let count = &self.tenant.seat().pin_count;
+        count.store(
+            pin_count(self.role, &options).max(count.load(Relaxed)),
+            Relaxed,
+        );
+        self.header.signals.changes.fetch_add(1, Release);
+        Ok(())
+    }
+
     /// Tells the other side that this end has come or gone.
     fn announce(&self) {
         self.header.signals.changes.fetch_add(1, Release);
@@ -148,6 +159,11 @@ impl Drop for Attachment {
             self.store.closed(self);
         }
     }
+}
+
+fn pin_count(role: Role, options: &Options) -> u32 {
+    let may_be_overtaken = matches!(role, Role::Subscriber | Role::Observer);
+    (usize::from(may_be_overtaken) * WORKING_PINS + options.kept_views) as u32
 }
 
 fn free_seat(region: &Region, role: Role) -> Result<usize> {

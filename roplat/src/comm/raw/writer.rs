@@ -244,6 +244,11 @@ impl Writer {
         }
     }
 
+    /// Lets this end have at least so many leases out, as [`Options::kept_views`] does from the start.
+    pub fn keep_views(&mut self, count: usize) -> Result<()> {
+        self.place.keep_views(count)
+    }
+
     /// Turns the claimed memory into a lease, which may outlive the claim and this end.
     ///
     /// Gives `None`, and the claim stands, if values lie in slots or all leases are out.

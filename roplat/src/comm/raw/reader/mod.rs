@@ -133,6 +133,13 @@ impl Reader {
         }
     }
 
+    /// Lets this end have at least so many leases out, as [`Options::kept_views`](super::Options::kept_views)
+    /// does from the start.
+    pub fn keep_views(&mut self, count: usize) -> Result<()> {
+        self.place.keep_views(count)?;
+        self.reserve_blocks()
+    }
+
     /// Pins the payload that the last read gave, so that it stays valid and unchanged.
     ///
     /// Gives `None` if the payload is small enough to lie in a slot, or all leases are out: copy it then.
