@@ -1,0 +1,352 @@
+//! Opaque handles. All casts between them and objects are here.
+//!
+//! A handle looks like a pointer, but is a number that is never used twice: a serial number and an
+//! index into a table. So a null, closed or foreign handle matches no entry, and nothing is read
+//! through it. Each kind of object has a table of its own.
+
+use std::cell::UnsafeCell;
+use std::ops::{Deref, DerefMut};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::*};
+use std::time::Duration;
+use std::{process, ptr, thread};
+
+use roplat::Error;
+use roplat::comm::Interrupter;
+
+use crate::result::{Code, Failed, Outcome};
+
+const CAPACITY: usize = 1 << 14;
+static SERIAL: AtomicU64 = AtomicU64::new(1);
+
+/// What an entry's object is doing. An entry's state is its handle and this, or zero if it is free.
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Idle = 1,
+    /// A thread is in a call.
+    Busy,
+    /// C holds a pointer into the object.
+    Lent,
+    /// As `Lent`, and a thread is in a call that does not wait.
+    Visited,
+    /// As `Lent`, and the handle is closed. The object goes when the pointer comes back.
+    Orphaned,
+}
+
+#[derive(Clone, Copy)]
+struct Token(u64);
+
+impl Token {
+    const PHASE_BITS: u32 = 3;
+
+    #[inline(always)]
+    fn of<H>(handle: *const H) -> Self {
+        Self(handle.addr() as u64)
+    }
+
+    #[inline(always)]
+    fn with(self, phase: Phase) -> u64 {
+        self.0 << Self::PHASE_BITS | phase as u64
+    }
+
+    fn owns(self, state: u64) -> bool {
+        self.0 != 0 && state >> Self::PHASE_BITS == self.0
+    }
+}
+
+#[repr(align(128))] // The ends of two threads must not share a cache line.
+struct Entry<T> {
+    state: AtomicU64,
+    /// The last handle of this entry that was closed, or is being closed.
+    closed: AtomicU64,
+    /// How many threads are using `interrupter`.
+    interrupting: AtomicU32,
+    process: AtomicU32,
+    object: UnsafeCell<Option<Box<T>>>,
+    interrupter: UnsafeCell<Option<Interrupter>>,
+}
+
+pub(crate) struct Table<T>([Entry<T>; CAPACITY]);
+
+// SAFETY: an entry's state admits one thread at a time to its object.
+unsafe impl<T: Send> Sync for Table<T> {}
+
+impl<T> Table<T> {
+    pub const fn new() -> Self {
+        Self(
+            [const {
+                Entry {
+                    state: AtomicU64::new(0),
+                    closed: AtomicU64::new(0),
+                    interrupting: AtomicU32::new(0),
+                    process: AtomicU32::new(0),
+                    object: UnsafeCell::new(None),
+                    interrupter: UnsafeCell::new(None),
+                }
+            }; CAPACITY],
+        )
+    }
+
+    /// Gives `object` a handle. `interrupter` ends the calls on it that wait.
+    pub fn insert<H>(&self, object: T, interrupter: Interrupter) -> Outcome<*mut H> {
+        let reserved = Token(0).with(Phase::Busy);
+        for (index, entry) in self.0.iter().enumerate() {
+            // Acquire: the last tenant has been moved out.
+            if entry.state.load(Relaxed) == 0
+                && (entry.state.compare_exchange(0, reserved, Acquire, Relaxed)).is_ok()
+            {
+                // SAFETY: no handle matches a reserved entry, so no other thread reads it.
+                unsafe {
+                    *entry.object.get() = Some(Box::new(object));
+                    *entry.interrupter.get() = Some(interrupter);
+                }
+                entry.process.store(process::id(), Relaxed);
+                let serial = SERIAL.fetch_add(1, Relaxed);
+                let token = Token(serial * CAPACITY as u64 + index as u64);
+                entry.state.store(token.with(Phase::Idle), Release);
+                return Ok(ptr::without_provenance_mut(token.0 as usize));
+            }
+        }
+        Err(Failed::new(
+            Code::RoplatInUse,
+            format!("this process already has {CAPACITY} open handles, the limit"),
+        ))
+    }
+
+    #[inline(always)]
+    fn find<H>(&self, handle: *const H) -> (&Entry<T>, Token) {
+        (&self.0[handle.addr() % CAPACITY], Token::of(handle))
+    }
+
+    /// The object, for one call.
+    #[inline(always)]
+    pub fn enter<H>(&self, handle: *const H) -> Outcome<Held<'_, T>> {
+        let (entry, token) = self.find(handle);
+        // Without the first test, a thread that polls could keep `close` out for ever.
+        if !entry.is_closed(token) && entry.advance(token, Phase::Idle, Phase::Busy) {
+            return Ok(Held::new(entry, token, Phase::Idle));
+        }
+        Err(entry.refusal(token))
+    }
+
+    /// The object, for a call that neither waits nor disturbs what is lent.
+    #[inline]
+    pub fn visit<H>(&self, handle: *const H) -> Outcome<Held<'_, T>> {
+        let (entry, token) = self.find(handle);
+        if entry.state.load(Relaxed) == token.with(Phase::Lent)
+            && entry.advance(token, Phase::Lent, Phase::Visited)
+        {
+            return Ok(Held::new(entry, token, Phase::Lent));
+        }
+        self.enter(handle)
+    }
+
+    /// The object, for the call that ends what [`Held::lend`] began.
+    #[inline]
+    pub fn take_back<H>(&self, handle: *const H) -> Outcome<Held<'_, T>> {
+        let (entry, token) = self.find(handle);
+        loop {
+            if entry.advance(token, Phase::Lent, Phase::Busy) {
+                return Ok(Held::new(entry, token, Phase::Idle));
+            }
+            if entry.advance(token, Phase::Orphaned, Phase::Busy) {
+                // SAFETY: the entry is busy for this thread, and closed.
+                drop(unsafe { entry.vacate() });
+                return Err(closed());
+            }
+            let state = entry.state.load(Relaxed);
+            if state == token.with(Phase::Idle) {
+                return Err(Failed::invalid("the end has no open loan or borrow"));
+            }
+            if !token.owns(state) || state == token.with(Phase::Busy) || entry.is_inherited() {
+                return Err(entry.refusal(token));
+            }
+            thread::yield_now();
+        }
+    }
+
+    /// Closes the handle and gives its object, unless that is in use.
+    pub fn remove<H>(&self, handle: *const H) -> Outcome<T> {
+        let held = self.enter(handle)?;
+        let entry = held.entry;
+        entry.begin_closing(held.token)?;
+        std::mem::forget(held);
+        // SAFETY: the entry is busy for this thread, and closed.
+        Ok(*unsafe { entry.vacate() })
+    }
+
+    /// Ends any call on the object, and drops it: at once, or when what it has lent comes back.
+    pub fn close<H>(&self, handle: *const H) -> Outcome {
+        let (entry, token) = self.find(handle);
+        entry.begin_closing(token)?;
+        loop {
+            if entry.advance(token, Phase::Idle, Phase::Busy) {
+                // SAFETY: the entry is busy for this thread, and closed.
+                drop(unsafe { entry.vacate() });
+                return Ok(());
+            }
+            // A call that was under way at a fork never ends in the child.
+            if entry.advance(token, Phase::Lent, Phase::Orphaned) || entry.is_inherited() {
+                return Ok(());
+            }
+            // SAFETY: only the thread that began the closing lets the entry be vacated.
+            unsafe { entry.interrupt() };
+            thread::sleep(Duration::from_micros(100));
+        }
+    }
+
+    /// Ends the object's waits, and says whether it is open. It takes no lock and allocates nothing.
+    pub fn interrupt<H>(&self, handle: *const H) -> bool {
+        let (entry, token) = self.find(handle);
+        // SeqCst, as in `begin_closing` and `vacate`: this sees the closing, or is waited for.
+        entry.interrupting.fetch_add(1, SeqCst);
+        let is_open = token.owns(entry.state.load(Acquire)) && entry.closed.load(SeqCst) < token.0;
+        if is_open {
+            // SAFETY: `vacate` waits for the count.
+            unsafe { entry.interrupt() };
+        }
+        entry.interrupting.fetch_sub(1, Release);
+        is_open
+    }
+}
+
+impl<T> Entry<T> {
+    #[inline(always)]
+    fn advance(&self, token: Token, from: Phase, to: Phase) -> bool {
+        // The object passes from thread to thread with the state.
+        self.state
+            .compare_exchange(token.with(from), token.with(to), AcqRel, Relaxed)
+            .is_ok()
+    }
+
+    #[inline(always)]
+    fn is_closed(&self, token: Token) -> bool {
+        self.closed.load(Relaxed) >= token.0
+    }
+
+    fn is_inherited(&self) -> bool {
+        self.process.load(Relaxed) != process::id()
+    }
+
+    /// Succeeds once for each handle.
+    fn begin_closing(&self, token: Token) -> Outcome {
+        if token.owns(self.state.load(Acquire)) && self.closed.fetch_max(token.0, SeqCst) < token.0
+        {
+            return Ok(());
+        }
+        Err(self.refusal(token))
+    }
+
+    /// # Safety
+    ///
+    /// The entry has an object, and is not vacated meanwhile.
+    unsafe fn interrupt(&self) {
+        // SAFETY: the interrupter changes only when an object comes or goes.
+        unsafe { &*self.interrupter.get() }
+            .iter()
+            .for_each(Interrupter::interrupt);
+    }
+
+    /// # Safety
+    ///
+    /// The entry is busy for this thread, and its handle is closed.
+    unsafe fn vacate(&self) -> Box<T> {
+        while self.interrupting.load(SeqCst) != 0 && !self.is_inherited() {
+            thread::yield_now();
+        }
+        // SAFETY: no other thread is in the entry, and none can enter.
+        let object = unsafe {
+            *self.interrupter.get() = None;
+            (*self.object.get()).take()
+        };
+        self.state.store(0, Release);
+        object.expect("a busy entry has an object")
+    }
+
+    /// Why a handle was not let in.
+    #[cold]
+    fn refusal(&self, token: Token) -> Failed {
+        let state = self.state.load(Relaxed);
+        let is_lent = [Phase::Lent, Phase::Visited].map(|phase| token.with(phase));
+        let (code, text) = if token.0 == 0 {
+            (Code::RoplatInvalidHandle, "the handle is null")
+        } else if token.0 >= CAPACITY as u64 && self.is_closed(token) {
+            return closed();
+        } else if !token.owns(state) {
+            let text = "the pointer is no handle, or one of another kind";
+            (Code::RoplatInvalidHandle, text)
+        } else if self.is_inherited() {
+            return Error::Forked.into();
+        } else if is_lent.contains(&state) {
+            let text = "the end has an open loan or borrow; commit or release that first";
+            (Code::RoplatBusy, text)
+        } else {
+            let text = "another call is using the end; an end is for one thread at a time";
+            (Code::RoplatBusy, text)
+        };
+        Failed::new(code, text)
+    }
+}
+
+fn closed() -> Failed {
+    Failed::new(Code::RoplatClosed, "the handle is closed")
+}
+
+/// An object that this thread has to itself.
+pub(crate) struct Held<'a, T> {
+    entry: &'a Entry<T>,
+    token: Token,
+    afterwards: Phase,
+}
+
+impl<'a, T> Held<'a, T> {
+    #[inline(always)]
+    fn new(entry: &'a Entry<T>, token: Token, afterwards: Phase) -> Self {
+        Self {
+            entry,
+            token,
+            afterwards,
+        }
+    }
+
+    /// Keeps the object alive and undisturbed until [`Table::take_back`].
+    #[inline]
+    pub fn lend(&mut self) {
+        self.afterwards = Phase::Lent;
+    }
+
+    /// Tells an interrupt that came from `close` from one that the user asked for.
+    #[inline]
+    pub fn explain(&self, failed: Failed) -> Failed {
+        match failed.0 == Code::RoplatInterrupted && self.entry.closed.load(SeqCst) >= self.token.0
+        {
+            true => closed(),
+            false => failed,
+        }
+    }
+}
+
+impl<T> Deref for Held<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: the state keeps other threads out, and an entry with a handle has an object.
+        unsafe { (*self.entry.object.get()).as_deref().unwrap_unchecked() }
+    }
+}
+
+impl<T> DerefMut for Held<'_, T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        // SAFETY: as for `deref`.
+        unsafe { (*self.entry.object.get()).as_deref_mut().unwrap_unchecked() }
+    }
+}
+
+impl<T> Drop for Held<'_, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // No other thread changes the state of an entry that is held, so a plain store will do.
+        (self.entry.state).store(self.token.with(self.afterwards), Release);
+    }
+}
