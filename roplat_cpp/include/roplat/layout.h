@@ -21,6 +21,7 @@ namespace detail {
 template <typename T>
 struct Exactly {
   template <typename U, typename = std::enable_if_t<std::is_same_v<U, T>>>
+  // NOLINTNEXTLINE(misc-explicit-constructor)
   constexpr operator const U*() const noexcept {
     return nullptr;
   }

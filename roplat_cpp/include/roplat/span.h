@@ -20,6 +20,7 @@ class Span {
   template <typename Items,
             typename Item = std::remove_pointer_t<decltype(std::data(std::declval<Items&>()))>,
             typename = std::enable_if_t<std::is_same_v<const Item, T> || std::is_same_v<Item, T>>>
+  // NOLINTNEXTLINE(misc-explicit-constructor)
   constexpr Span(Items&& items) : Span(std::data(items), std::size(items)) {}
 
   constexpr T* data() const noexcept { return data_; }

@@ -15,6 +15,7 @@ class Timeout {
   constexpr Timeout() noexcept = default;
 
   template <typename Rep, typename Period>
+  // NOLINTNEXTLINE(misc-explicit-constructor)
   constexpr Timeout(std::chrono::duration<Rep, Period> duration) noexcept {
     // As a double, `hours::max()` does not overflow.
     const double nanos = std::chrono::duration<double, std::nano>(duration).count();

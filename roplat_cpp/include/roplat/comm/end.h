@@ -121,8 +121,8 @@ class End {
   roplat_end* handle_ = nullptr;
 };
 
-/// Waits until one of `ends` has a message, a new value or room, or its peer has gone, and gives the
-/// lowest such index. A departure is reported once; the end's `status` tells it from the rest.
+/// Waits until one of `ends` has a message, a new value or room, or its peer has gone, and gives
+/// the lowest such index. A departure is reported once; the end's `status` tells it from the rest.
 inline std::size_t wait_any(const std::vector<std::reference_wrapper<End>>& ends,
                             Timeout timeout = {}) {
   std::vector<roplat_end*> handles;

@@ -85,7 +85,7 @@ class [[nodiscard]] Rendezvous {
   }
 
   template <typename Setting>
-  Rendezvous with(Setting roplat_options::*setting, Setting value) const {
+  Rendezvous with(Setting roplat_options::* setting, Setting value) const {
     Rendezvous changed = *this;
     changed.options_.*setting = value;
     return changed;

@@ -32,6 +32,7 @@ struct Frame {
 template <typename H, typename T>
 struct FrameRef {
   FrameRef(const H& its_header, Span<const T> its_data) : header(its_header), data(its_data) {}
+  // NOLINTNEXTLINE(misc-explicit-constructor)
   FrameRef(const Frame<H, T>& frame) : FrameRef(frame.header, frame.data) {}
 
   const H& header;
@@ -105,7 +106,7 @@ struct Payload<comm::Frame<H, T>> {
 
 template <>
 struct Payload<comm::Untyped> : Payload<comm::Slice<std::byte>> {
-  static std::string layout() { return {}; }
+  static std::string layout() { return {}; }  // NOLINT(modernize-use-string-view)
 };
 
 template <typename T>

@@ -1,0 +1,43 @@
+# C and C++: the library, its CMake package, and the programs that use them.
+
+.PHONY: install roplat.h lint-cpp format-cpp test-cpp cmake-dev cmake-release
+
+# The dev build selects what `cargo test --workspace` does, so that no crate is built twice.
+CARGO_TARGETS_dev := --workspace;--lib;--bins;--examples
+CARGO_TARGETS_release := --package=roplat-ffi;--package=roplat-cli
+BUILD_TYPE_dev := Debug
+BUILD_TYPE_release := Release
+
+cmake-dev cmake-release: cmake-%: $(TOOLS)
+	$(BIN)/cmake -S . -B build/$* -G Ninja --log-level=WARNING -DROPLAT_DEVELOP=ON \
+		-DCMAKE_BUILD_TYPE=$(BUILD_TYPE_$*) -DROPLAT_CARGO_PROFILE=$* \
+		'-DROPLAT_CARGO_TARGET_DIR=$(CURDIR)/target' '-DROPLAT_CARGO_TARGETS=$(CARGO_TARGETS_$*)'
+
+install: cmake-$(PROFILE)
+	$(BIN)/cmake --build build/$(PROFILE) --target roplat_cargo
+	$(BIN)/cmake --install build/$(PROFILE) --prefix "$$PREFIX"
+install: export PREFIX := $(PREFIX)
+
+roplat.h:
+	ROPLAT_WRITE_HEADER=1 cargo test --package roplat-ffi --test header
+
+# All but what cbindgen writes, and the generator's templates and fixtures.
+CPP_SOURCES = $(shell find $(wildcard bench/cpp examples roplat roplat-ffi/tests roplat_cpp tests) \
+	\( -name '*.[ch]' -o -name '*.cpp' \) -not -path '*/fixtures/*' -not -path 'roplat/codegen/*')
+
+lint: lint-cpp
+format: format-cpp
+test: test-cpp
+
+# clang-tidy reads the generated headers, and knows each file that cmake/develop.cmake adds.
+lint-cpp: cmake-dev $(TEST_TOOLS)
+	$(BIN)/clang-format --dry-run --Werror $(CPP_SOURCES)
+	$(BIN)/cmake --build build/dev
+	$(BIN)/run-clang-tidy.py -p build/dev -quiet -clang-tidy-binary $(BIN)/clang-tidy
+
+format-cpp: $(TEST_TOOLS)
+	$(BIN)/clang-format -i $(CPP_SOURCES)
+
+test-cpp: cmake-dev $(TEST_TOOLS)
+	$(BIN)/cmake --build build/dev --target cpp_tests
+	build/dev/roplat_cpp/tests/cpp_tests
