@@ -1,5 +1,6 @@
 //! The cases of channels.
 
+mod cpp;
 mod iceoryx;
 mod ours;
 mod scenario;
@@ -166,16 +167,6 @@ pub fn cases() -> Vec<Case> {
             ..case(name, ours, vec![peer], target)
         }
     };
-    let cpp = in_processes("", |side| {
-        [
-            &format!("{ROOT}/build/bench/round_trip"),
-            side,
-            "{name}",
-            "1000",
-        ]
-        .map(String::from)
-        .into()
-    });
     let triple = |which| in_threads("triple_buffer", which, "round-trip", 32);
     let fan_out = |readers| in_threads("1 reader", readers, "fan-out", 32);
 
@@ -232,12 +223,6 @@ pub fn cases() -> Vec<Case> {
             )
         },
         frames(4 << 20, Faster(2.0)),
-        case(
-            "C++ IPC round trip",
-            cpp,
-            vec![rust("Rust", "roplat:ring", "round-trip", 32)],
-            WithinPeer(1.25),
-        ),
         in_python("Python IPC, polling, round trip", 32, &[], Faster(8.0)),
         in_python(
             "Python IPC, 4 MB frame by loan",
@@ -272,6 +257,7 @@ pub fn cases() -> Vec<Case> {
             Target::None,
         ),
     ];
+    cases.extend(cpp::cases());
     for bytes in [8, 256, 4096, 65536] {
         let name = |name| format!("{name}, {}", size(bytes));
         let others = [
