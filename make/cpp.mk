@@ -1,10 +1,10 @@
 # C and C++: the library, its CMake package, and the programs that use them.
 
-.PHONY: install roplat.h lint-cpp format-cpp test-cpp cmake-dev cmake-release
+.PHONY: install roplat.h lint-cpp format-cpp test-cpp bench-build-cpp cmake-dev cmake-release
 
 # The dev build selects what `cargo test --workspace` does, so that no crate is built twice.
 CARGO_TARGETS_dev := --workspace;--lib;--bins;--examples
-CARGO_TARGETS_release := --package=roplat-ffi;--package=roplat-cli
+CARGO_TARGETS_release := -proplat-ffi;-proplat-cli;-pexample-camera;-pexample-demo
 BUILD_TYPE_dev := Debug
 BUILD_TYPE_release := Release
 
@@ -41,3 +41,8 @@ format-cpp: $(TEST_TOOLS)
 test-cpp: cmake-dev $(TEST_TOOLS)
 	$(BIN)/cmake --build build/dev --target cpp_tests
 	build/dev/roplat_cpp/tests/cpp_tests
+	$(BIN)/pytest --quiet roplat_cpp/tests
+
+bench-build: bench-build-cpp
+bench-build-cpp: cmake-release
+	$(BIN)/cmake --build build/release --target round_trip

@@ -26,3 +26,7 @@ mod wait;
 mod write;
 
 pub use end::{EndHandle, RawEnd, from_handle, into_handle};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/cpp.md")]
+struct Manual;
