@@ -9,4 +9,8 @@ set(CMAKE_NO_SYSTEM_FROM_IMPORTED ON)
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wcast-qual
   -Wundef -Werror "$<$<COMPILE_LANGUAGE:CXX>:-Wold-style-cast;-Wextra-semi>")
 
+add_subdirectory(bench/cpp)
+add_subdirectory(examples/camera)
+add_subdirectory(examples/demo)
 add_subdirectory(roplat_cpp/tests)
+add_subdirectory(tests/pairs)
