@@ -101,7 +101,8 @@ def test_pkg_config_gives_the_flags(prefix, tmp_path):
             cmake_pkg_config(EXTRACT "{package}" REQUIRED)
             add_executable(plain main.c)
             target_compile_options(plain PRIVATE ${{CMAKE_PKG_CONFIG_INCLUDES}})
-            target_link_libraries(plain ${{CMAKE_PKG_CONFIG_LIBDIRS}} ${{CMAKE_PKG_CONFIG_LIBNAMES}})
+            target_link_libraries(plain ${{CMAKE_PKG_CONFIG_LIBDIRS}}
+               ${{CMAKE_PKG_CONFIG_LIBNAMES}})
         """,
     }
     built = build(tmp_path / "plain", files)
