@@ -11,18 +11,18 @@ URI. A reader that is given no type takes the channel's. All functions take:
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from roplat import _native
 from roplat._native import Consumer, Observer, Producer, Publisher, Subscriber, uri
 from roplat.comm import KEPT_VIEWS
 
 if TYPE_CHECKING:
-    from typing import Any
+    import typing_extensions
 
-    from typing_extensions import TypeVar
-
-    T = TypeVar("T", default=Any)
+    T = typing_extensions.TypeVar("T", default=Any)
+else:
+    T = TypeVar("T")
 
 __all__ = ["consumer", "observer", "producer", "publisher", "subscriber", "uri"]
 
