@@ -1,5 +1,7 @@
-//! Lets the test that embeds Python find its library. A wheel links none.
+//! Tells the crate which Python it is built for.
 
 fn main() {
+    pyo3_build_config::use_pyo3_cfgs();
+    // For the test that embeds Python. A wheel links no libpython, and gets no path.
     pyo3_build_config::add_libpython_rpath_link_args();
 }

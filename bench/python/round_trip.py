@@ -55,12 +55,9 @@ def roplat_player(out: str, back: str, size: int, by_loan: bool, serves: bool) -
             while not (view := consumer.borrow()):
                 pass
             with view:
-                data = view.data
-                number = (data[0] | data[-1]) + 1 & 255
+                number = (view[0] | view[-1]) + 1 & 255
             with producer.loan(size) as loan:
-                data = loan.data
-                data[:LINE] = data[-LINE:] = LINES[number]
-                del data
+                loan[:LINE] = loan[-LINE:] = LINES[number]
                 loan.commit()
         return number
 
@@ -109,12 +106,12 @@ def iceoryx2_player(out: str, back: str, size: int, by_loan: bool, serves: bool)
     """Reaches payloads through their raw addresses, which is faster than `payload()`."""
     kind = ctypes.c_uint8 if by_loan else message_type(size)
     publisher, subscriber = iceoryx2_ports(out, back, kind, size if by_loan else None)
-    message, frame = kind(), ctypes.c_char * size
+    message, frame = kind(), ctypes.c_uint8 * size
     if serves:
         first = publisher.loan_slice_uninit(size) if by_loan else publisher.loan_uninit()
         ctypes.memset(first.payload_ptr, 0, size)
         first.assume_init().send()
-    slot = kind * 1
+    slot, line = kind * 1, ctypes.c_char * LINE
 
     def messages(turns: int) -> int:
         for _ in range(turns):
@@ -130,11 +127,12 @@ def iceoryx2_player(out: str, back: str, size: int, by_loan: bool, serves: bool)
         for _ in range(turns):
             while (sample := subscriber.receive()) is None:
                 pass
-            data = memoryview(frame.from_address(sample.payload_ptr)).cast("B")
+            data = frame.from_address(sample.payload_ptr)
             number = (data[0] | data[-1]) + 1 & 255
             loan = publisher.loan_slice_uninit(size)
-            data = memoryview(frame.from_address(loan.payload_ptr)).cast("B")
-            data[:LINE] = data[-LINE:] = LINES[number]
+            start = loan.payload_ptr
+            line.from_address(start).raw = LINES[number]
+            line.from_address(start + size - LINE).raw = LINES[number]
             loan.assume_init().send()
         return number
 

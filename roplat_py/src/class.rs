@@ -9,7 +9,11 @@ use pyo3::types::{PyTuple, PyType};
 use roplat::schema::{Kind, Layout};
 
 use crate::buffer::Buffer;
+use crate::cell::GilCell;
 use crate::codec::types;
+
+/// No larger instance is made ahead of its use.
+const MAX_SPARE: usize = 1 << 20;
 
 pub(crate) struct Class {
     pub class: Py<PyType>,
@@ -17,6 +21,7 @@ pub(crate) struct Class {
     /// The constructor of ctypes itself, so that no `__new__` or `__init__` of the user's runs.
     allocate: ffi::newfunc,
     no_arguments: Py<PyTuple>,
+    spare: GilCell<Option<Py<PyAny>>>,
 }
 
 impl Class {
@@ -36,6 +41,7 @@ impl Class {
                     layout: layout.clone(),
                     allocate,
                     no_arguments: PyTuple::empty(py).unbind(),
+                    spare: GilCell::default(),
                 });
             }
         }
@@ -46,15 +52,32 @@ impl Class {
         self.layout.size()
     }
 
+    fn blank<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let (class, arguments) = (self.class.as_ptr().cast(), self.no_arguments.as_ptr());
+        // SAFETY: the constructor is that of a base of the class, and gives a new reference.
+        unsafe {
+            Bound::from_owned_ptr_or_err(py, (self.allocate)(class, arguments, ptr::null_mut()))
+        }
+    }
+
+    /// Allocates the next [`instance`](Self::instance) ahead of time.
+    #[inline(always)]
+    pub fn prepare(&self, py: Python<'_>) -> PyResult<()> {
+        let spare = self.spare.get(py);
+        if spare.borrow().is_none() && self.size() <= MAX_SPARE {
+            spare.replace(Some(self.blank(py)?.unbind()));
+        }
+        Ok(())
+    }
+
     /// A new instance with a copy of the first bytes of `bytes`.
     #[inline]
     pub fn instance<'py>(&self, py: Python<'py>, bytes: &[u8]) -> PyResult<Bound<'py, PyAny>> {
         let bytes = &bytes[..self.size()];
-        let (class, arguments) = (self.class.as_ptr().cast(), self.no_arguments.as_ptr());
-        // SAFETY: the constructor is that of a base of the class, and gives a new reference.
-        let instance = unsafe {
-            Bound::from_owned_ptr_or_err(py, (self.allocate)(class, arguments, ptr::null_mut()))
-        }?;
+        let instance = match self.spare.get(py).take() {
+            Some(spare) => spare.into_bound(py),
+            None => self.blank(py)?,
+        };
         Buffer::with(&instance, ffi::PyBUF_WRITABLE, |buffer| {
             self.check_size(buffer, &instance)?;
             // SAFETY: the new instance has that many bytes, and nobody else has seen it.
@@ -89,7 +112,8 @@ impl Class {
     fn convert<'py>(&self, value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
         let py = value.py();
         let is_record = matches!(self.layout.kind(), Kind::Struct { .. } | Kind::Enum { .. });
-        if !is_record && !value.hasattr(pyo3::intern!(py, "_b_base_"))? {
+        let is_ctypes = Buffer::is_offered_by(value) && value.hasattr("_b_base_")?;
+        if !is_record && !is_ctypes {
             return self.instance(py, &crate::dict::encode(&self.layout, value)?);
         }
         types(py)?.call_method1("check_value", (value, &self.class))?;

@@ -1,18 +1,18 @@
 //! What a channel carries, in Python's terms.
 
 use std::ffi::CString;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyString, PyTuple, PyType};
-use roplat::schema::{Checker, Layout, Schema};
+use roplat::schema::{Checker, Decoder, Kind, Layout, Schema};
 
 use crate::buffer::Buffer;
+use crate::cell::GilCell;
 use crate::class::Class;
-use crate::end::lock;
 use crate::format::Format;
 use crate::memory::{Memory, Payload};
 use crate::view::{Frame, Slice, View};
@@ -42,10 +42,12 @@ pub(crate) struct Codec {
     /// The fixed-size message, or the element of a variable-size payload.
     pub item: Class,
     pub format: Format,
+    /// Reads an `item`, if that is a number or a bool.
+    pub number: Option<Decoder>,
     pub checker: Option<Checker>,
     head_size: usize,
     /// The last foreign format and item size that were found to fit `item`.
-    accepted: Mutex<(CString, usize)>,
+    accepted: GilCell<(CString, usize)>,
 }
 
 impl Codec {
@@ -76,9 +78,11 @@ impl Codec {
                 .transpose()?,
             item: Class::new(item, layout)?,
             format: Format::of(layout),
+            number: matches!(layout.kind(), Kind::Primitive(_))
+                .then(|| Decoder::new(&Schema::fixed(layout.clone()))),
             checker: schema.checker(),
             head_size: schema.head_size(),
-            accepted: Mutex::default(),
+            accepted: GilCell::default(),
             schema,
         }))
     }
@@ -190,7 +194,7 @@ impl Codec {
         let (format, size) = buffer.item();
         let is = |known: &CString, known_size| (known.as_c_str(), known_size) == (format, size);
         let was_accepted = || {
-            let accepted = lock(&self.accepted);
+            let accepted = self.accepted.get(items.py()).borrow();
             is(&accepted.0, accepted.1)
         };
         if self.form != Form::Bytes
@@ -198,7 +202,7 @@ impl Codec {
             && !was_accepted()
         {
             types(items.py())?.call_method1("check_items", (items, &self.item.class))?;
-            *lock(&self.accepted) = (format.into(), size);
+            self.accepted.get(items.py()).replace((format.into(), size));
         }
         match buffer.len().is_multiple_of(self.item.size()) {
             true => Ok(()),

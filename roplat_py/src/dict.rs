@@ -6,10 +6,9 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyMapping, PyString};
 use roplat::schema::{Decoder, Field, Kind, Layout, Primitive, Value, Variant};
 
+use crate::Object;
 use crate::codec::{Codec, Form};
 use crate::memory::{blank, zeros};
-
-type Object<'py> = Bound<'py, PyAny>;
 
 /// A message as dicts, lists, numbers and strings, with the field names of the Rust type.
 ///
@@ -17,12 +16,22 @@ type Object<'py> = Bound<'py, PyAny>;
 #[pyfunction]
 pub(crate) fn to_dict<'py>(message: &Object<'py>) -> PyResult<Object<'py>> {
     let codec = Codec::of(message.get_type().as_any())?;
-    let decoder = Decoder::new(&codec.schema);
     let bytes = codec.item.with_bytes(message, |bytes| Ok(bytes.to_vec()))?;
-    let value = decoder.decode(&bytes).map_err(|cause| {
-        PyValueError::new_err(format!("this {} is invalid: {cause}", codec.schema.name()))
-    })?;
-    plain(message.py(), value)
+    decode(message.py(), &Decoder::new(&codec.schema), &bytes)
+}
+
+/// The plain value of some bytes.
+pub(crate) fn decode<'py>(
+    py: Python<'py>,
+    decoder: &Decoder,
+    bytes: &[u8],
+) -> PyResult<Object<'py>> {
+    match decoder.decode(bytes) {
+        Ok(value) => plain(py, value),
+        Err(cause) => Err(PyValueError::new_err(format!(
+            "the value is invalid: {cause}"
+        ))),
+    }
 }
 
 fn plain<'py>(py: Python<'py>, value: Value<'_>) -> PyResult<Object<'py>> {
@@ -35,7 +44,8 @@ fn plain<'py>(py: Python<'py>, value: Value<'_>) -> PyResult<Object<'py>> {
     };
     match value {
         Value::Bool(value) => value.into_bound_py_any(py),
-        Value::Int(value) => value.into_bound_py_any(py),
+        Value::Int(value @ ..0) => (value as i64).into_bound_py_any(py),
+        Value::Int(value) => (value as u64).into_bound_py_any(py),
         Value::F32(value) => value.into_bound_py_any(py),
         Value::F64(value) => value.into_bound_py_any(py),
         Value::Str(text) => text.into_bound_py_any(py),

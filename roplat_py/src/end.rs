@@ -1,17 +1,20 @@
 //! What all ends have in common: one thread at a time, closing, a status and a descriptor.
 
+use std::cell::RefMut;
+use std::ops::{Deref, DerefMut};
 use std::os::fd::{AsRawFd, RawFd};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, TryLockError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
 use roplat::comm::raw::{Reader, Writer};
 use roplat::comm::{self, Interrupter};
 use roplat::schema::Schema;
 use roplat::sys::fork::Process;
 
-use crate::codec::Codec;
+use crate::Object;
+use crate::cell::GilCell;
+use crate::codec::{Codec, Form};
 use crate::error::{OrRaise, closed, exception, to_python_error};
 
 /// Locks a mutex whose content no panic can leave half changed.
@@ -47,6 +50,22 @@ impl RawEnd {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn writer(&mut self) -> &mut Writer {
+        match self {
+            Self::Writer(writer) => writer,
+            Self::Reader(_) => unreachable!("a writing class holds a writer"),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn reader(&mut self) -> &mut Reader {
+        match self {
+            Self::Reader(reader) => reader,
+            Self::Writer(_) => unreachable!("a reading class holds a reader"),
+        }
+    }
+
     pub(crate) fn schema(&self) -> Option<&Schema> {
         match self {
             Self::Writer(writer) => writer.schema(),
@@ -72,13 +91,13 @@ pub(crate) enum Status {
 /// Any end of any channel. One thread uses it at a time, and any thread may close it.
 #[pyclass(frozen, subclass, generic, weakref, module = "roplat.comm")]
 pub(crate) struct End {
-    /// Nobody who holds the GIL waits for this lock.
-    raw: Mutex<Option<RawEnd>>,
+    /// Empty once the end is closed, and while it is in `bed`.
+    raw: GilCell<Option<RawEnd>>,
+    /// Where the end lies while a thread waits on it without the GIL.
+    pub bed: Mutex<Option<RawEnd>>,
     closed: AtomicBool,
-    /// Whether a thread has let go of the GIL to wait on this end.
-    pub asleep: AtomicBool,
     /// Wakes the task that awaits this end.
-    waker: Mutex<Option<Py<PyAny>>>,
+    waker: GilCell<Option<Py<PyAny>>>,
     interrupter: Interrupter,
     process: Process,
     /// Empty while an end that was opened with no type is alone.
@@ -88,30 +107,22 @@ pub(crate) struct End {
 
 /// The use of an open end.
 pub(crate) struct Held<'a> {
-    raw: MutexGuard<'a, Option<RawEnd>>,
+    raw: RefMut<'a, Option<RawEnd>>,
     closed: &'a AtomicBool,
 }
 
-impl Held<'_> {
+impl Deref for Held<'_> {
+    type Target = RawEnd;
+
+    fn deref(&self) -> &RawEnd {
+        self.raw.as_ref().expect("the end is open")
+    }
+}
+
+impl DerefMut for Held<'_> {
     #[inline(always)]
-    pub fn raw(&mut self) -> &mut RawEnd {
+    fn deref_mut(&mut self) -> &mut RawEnd {
         self.raw.as_mut().expect("the end is open")
-    }
-
-    #[inline(always)]
-    pub fn writer(&mut self) -> &mut Writer {
-        match self.raw() {
-            RawEnd::Writer(writer) => writer,
-            RawEnd::Reader(_) => unreachable!("a writing class holds a writer"),
-        }
-    }
-
-    #[inline(always)]
-    pub fn reader(&mut self) -> &mut Reader {
-        match self.raw() {
-            RawEnd::Reader(reader) => reader,
-            RawEnd::Writer(_) => unreachable!("a reading class holds a reader"),
-        }
     }
 }
 
@@ -130,10 +141,10 @@ impl End {
     pub fn new(mut raw: RawEnd, codec: Option<Arc<Codec>>, name: Option<String>) -> Self {
         Self {
             interrupter: raw.end().interrupter(),
-            raw: Mutex::new(Some(raw)),
+            raw: GilCell::new(Some(raw)),
+            bed: Mutex::default(),
             closed: AtomicBool::new(false),
-            asleep: AtomicBool::new(false),
-            waker: Mutex::new(None),
+            waker: GilCell::default(),
             process: Process::current(),
             codec: codec.map(OnceLock::from).unwrap_or_default(),
             name,
@@ -141,24 +152,24 @@ impl End {
     }
 
     #[inline(always)]
-    pub fn hold(&self) -> PyResult<Held<'_>> {
-        match self.asleep.load(Relaxed) {
-            false => self.try_hold(),
-            true => None,
+    pub fn hold<'a>(&'a self, py: Python<'a>) -> PyResult<Held<'a>> {
+        let closed = &self.closed;
+        match self.raw.get(py).try_borrow_mut() {
+            Ok(raw) if raw.is_some() => Ok(Held { raw, closed }),
+            _ => Err(self.refusal()),
         }
-        .ok_or_else(|| self.refusal())
     }
 
-    /// For the thread that has set `asleep`.
-    #[inline(always)]
-    pub fn try_hold(&self) -> Option<Held<'_>> {
-        let raw = match self.raw.try_lock() {
-            Ok(raw) => raw,
-            Err(TryLockError::Poisoned(poisoned)) => poisoned.into_inner(),
-            Err(TryLockError::WouldBlock) => return None,
-        };
-        let closed = &self.closed;
-        Some(Held { raw, closed }).filter(|_| !closed.load(Relaxed))
+    /// Moves the end to its bed, until [`get_up`](Self::get_up).
+    pub fn lie_down(&self, py: Python<'_>) -> PyResult<()> {
+        let raw = self.hold(py)?.raw.take();
+        *lock(&self.bed) = raw;
+        Ok(())
+    }
+
+    pub fn get_up(&self, py: Python<'_>) {
+        let raw = lock(&self.bed).take();
+        self.raw.get(py).replace(raw.filter(|_| !self.closed()));
     }
 
     #[cold]
@@ -174,14 +185,14 @@ impl End {
 
     /// Closes the Python object, and gives what was in it.
     pub fn take(&self, py: Python<'_>) -> PyResult<RawEnd> {
-        let raw = self.hold()?.raw.take().expect("the end is open");
+        let raw = self.hold(py)?.raw.take().expect("the end is open");
         self.closed.store(true, Relaxed);
         self.wake_task(py);
         Ok(raw)
     }
 
     fn wake_task(&self, py: Python<'_>) {
-        let waker = lock(&self.waker).take();
+        let waker = self.waker.get(py).take();
         if let Some(waker) = waker.filter(|_| self.process.is_current()) {
             // It fails only if the task's loop is closed, and then nobody is left to wake.
             let _ = waker.call0(py);
@@ -191,6 +202,15 @@ impl End {
     #[inline(always)]
     pub fn writer_codec(&self) -> &Arc<Codec> {
         self.codec.get().expect("a writer has a type")
+    }
+
+    /// Uses a reader's idle time to make the object for its next message.
+    #[inline(always)]
+    pub fn prepare(&self, py: Python<'_>) -> PyResult<()> {
+        match self.codec.get() {
+            Some(codec) if codec.form == Form::Fixed => codec.item.prepare(py),
+            _ => Ok(()),
+        }
     }
 
     /// The codec of a reader that has a message, and therefore a schema.
@@ -208,12 +228,15 @@ impl End {
 impl End {
     /// Closes the end. A call that waits on it, in any thread or task, raises `Closed`.
     fn close(&self, py: Python<'_>) {
-        self.closed.store(true, Relaxed);
-        if self.asleep.load(Relaxed) && self.process.is_current() {
+        if self.closed.swap(true, Relaxed) {
+            return;
+        }
+        let is_in_bed =
+            (self.raw.get(py).try_borrow_mut()).is_ok_and(|mut raw| raw.take().is_none());
+        // In a forked child the sleeper is missing, and would never leave the bed.
+        if is_in_bed && self.process.is_current() {
             self.interrupter.interrupt();
-            py.detach(|| *lock(&self.raw) = None);
-        } else {
-            drop(self.try_hold());
+            py.detach(|| *lock(&self.bed) = None);
         }
         self.wake_task(py);
     }
@@ -228,7 +251,7 @@ impl End {
     #[getter]
     fn message_type(&self, py: Python<'_>) -> PyResult<Option<Py<PyAny>>> {
         if self.codec.get().is_none() {
-            let mut held = self.hold()?;
+            let mut held = self.hold(py)?;
             // A look makes the reader take up a writer that has come.
             held.reader().has_new();
             if held.reader().schema().is_some() {
@@ -242,11 +265,11 @@ impl End {
     }
 
     /// How this end stands with the other side.
-    fn status(&self) -> PyResult<Status> {
+    fn status(&self, py: Python<'_>) -> PyResult<Status> {
         if self.closed() {
             return Ok(Status::Closed);
         }
-        Ok(match self.hold()?.raw().end().status() {
+        Ok(match self.hold(py)?.end().status() {
             comm::Status::Connected => Status::Connected,
             comm::Status::PeerGone => Status::PeerGone,
             comm::Status::SchemaMismatch => Status::SchemaMismatch,
@@ -260,24 +283,23 @@ impl End {
     /// its peer's departure.
     ///
     /// Do not read it. Call the end until it has nothing more (for a subscriber, once).
-    fn fileno(&self) -> PyResult<RawFd> {
-        let mut held = self.hold()?;
-        Ok(held.raw().end().descriptor().or_raise()?.as_raw_fd())
+    fn fileno(&self, py: Python<'_>) -> PyResult<RawFd> {
+        let mut held = self.hold(py)?;
+        Ok(held.end().descriptor().or_raise()?.as_raw_fd())
     }
 
     /// A descriptor to sleep on once, or `None` if the end has news already.
-    fn _arm(&self) -> PyResult<Option<RawFd>> {
-        let mut held = self.hold()?;
-        Ok(held.raw().end().arm().or_raise()?.map(|fd| fd.as_raw_fd()))
+    fn _arm(&self, py: Python<'_>) -> PyResult<Option<RawFd>> {
+        let mut held = self.hold(py)?;
+        Ok(held.end().arm().or_raise()?.map(|fd| fd.as_raw_fd()))
     }
 
     /// Makes a task the one that awaits this end, or with `None` ends that. `close` calls `waker`.
-    fn _watch(&self, waker: Option<Py<PyAny>>) -> PyResult<()> {
-        if waker.is_some() && lock(&self.waker).is_some() {
+    fn _watch(&self, py: Python<'_>, waker: Option<Py<PyAny>>) -> PyResult<()> {
+        if waker.is_some() && self.waker.get(py).borrow().is_some() {
             return Err(exception("InUse", "another task awaits this end".into()));
         }
-        let previous = std::mem::replace(&mut *lock(&self.waker), waker);
-        drop(previous);
+        self.waker.get(py).replace(waker);
         Ok(())
     }
 
@@ -285,9 +307,9 @@ impl End {
         slf
     }
 
-    #[pyo3(signature = (*_exception))]
-    fn __exit__(&self, _exception: &Bound<'_, PyTuple>) {
-        self.close(_exception.py());
+    #[pyo3(signature = (_type, _value, _traceback, /))]
+    fn __exit__(&self, _type: &Object<'_>, _value: &Object<'_>, _traceback: &Object<'_>) {
+        self.close(_type.py());
     }
 
     fn __repr__(slf: &Bound<'_, Self>) -> PyResult<String> {

@@ -4,6 +4,7 @@
 //! and back with [`into_python`] and [`from_python`].
 
 mod buffer;
+mod cell;
 mod class;
 mod codec;
 mod dict;
@@ -24,6 +25,8 @@ pub use embed::embed;
 pub use end::RawEnd;
 pub use error::to_python_error;
 pub use open::{from_python, into_python};
+
+type Object<'py> = pyo3::Bound<'py, pyo3::PyAny>;
 
 /// The native part of `roplat`. Its names are public under `roplat` and `roplat.comm`.
 #[pyo3::pymodule(name = "_native", module = "roplat", gil_used = true)]

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::PyTuple;
 
+use crate::Object;
 use crate::end::End;
 use crate::error::OrRaise;
 use crate::memory::Memory;
@@ -20,7 +20,7 @@ pub(crate) struct Loan {
 impl Loan {
     pub fn new<'py>(end: &Bound<'py, End>, elements: usize) -> PyResult<Bound<'py, Self>> {
         let (py, codec) = (end.py(), end.get().writer_codec());
-        let memory = Memory::lend(end.get().hold()?.writer(), codec, elements)?;
+        let memory = Memory::lend(end.get().hold(py)?.writer(), codec, elements)?;
         let end = end.clone().unbind();
         View::of_payload(py, codec, memory, true)?.into_object(py, Self { end })
     }
@@ -40,9 +40,7 @@ impl Loan {
     fn set_value(slf: &Bound<'_, Self>, value: &Bound<'_, PyAny>) -> PyResult<()> {
         let view = slf.as_super().get();
         view.check_fixed()?;
-        view.codec.item.with_bytes(value, |bytes| {
-            view.memory().map(|memory| memory.write(0, bytes))
-        })
+        (view.codec.item).with_bytes(value, |bytes| view.write(slf.py(), 0, bytes))
     }
 
     /// The header of a frame. It starts blank.
@@ -60,13 +58,13 @@ impl Loan {
     ///
     /// It never waits. If the ring has filled up or lost its consumer, it raises and the loan stays open.
     fn commit(slf: &Bound<'_, Self>) -> PyResult<()> {
-        let view = slf.as_super().get();
-        let memory = view.memory()?;
-        view.store_header(slf.py(), &memory)?;
-        let mut held = slf.get().end.get().hold()?;
+        let (py, view) = (slf.py(), slf.as_super().get());
+        view.store_header(py)?;
+        view.memory(py)?;
+        let mut held = slf.get().end.get().hold(py)?;
         let writer = held.writer();
         writer.claim(view.elements.unwrap_or(0)).or_raise()?;
-        view.release();
+        let memory = view.release(py).expect("the loan was open");
         match Arc::try_unwrap(memory) {
             Ok(memory) => memory.send(writer, &view.codec),
             Err(shared) => shared.payload(&view.codec).send(writer),
@@ -82,8 +80,13 @@ impl Loan {
         slf
     }
 
-    #[pyo3(signature = (*_exception))]
-    fn __exit__(slf: &Bound<'_, Self>, _exception: &Bound<'_, PyTuple>) {
-        slf.as_super().get().release();
+    #[pyo3(signature = (_type, _value, _traceback, /))]
+    fn __exit__(
+        slf: &Bound<'_, Self>,
+        _type: &Object<'_>,
+        _value: &Object<'_>,
+        _traceback: &Object<'_>,
+    ) {
+        slf.as_super().get().release(slf.py());
     }
 }

@@ -3,14 +3,13 @@
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
+use crate::Object;
 use crate::codec::Form;
 use crate::end::End;
 use crate::error::OrRaise;
 use crate::memory::Received;
 use crate::view::{Borrow, Nothing, Slice, View, empty_batch};
 use crate::wait::{Patience, coroutine, duration, in_python};
-
-type Object<'py> = Bound<'py, PyAny>;
 
 /// A consumer, a subscriber or an observer.
 #[pyclass(frozen, subclass, extends = End, module = "roplat.comm")]
@@ -27,32 +26,36 @@ fn copy<'py>(py: Python<'py>, end: &End, received: Received<'_>) -> PyResult<Obj
 
 #[inline(always)]
 fn take<'py>(reader: &Bound<'py, Reader>) -> PyResult<Option<Object<'py>>> {
-    let end = reader.as_super().get();
-    let mut held = end.hold()?;
-    let received = Received::any(held.reader()).or_raise()?;
-    received.map(|it| copy(reader.py(), end, it)).transpose()
+    let (py, end) = (reader.py(), reader.as_super().get());
+    if let Some(received) = Received::any(end.hold(py)?.reader()).or_raise()? {
+        return copy(py, end, received).map(Some);
+    }
+    end.prepare(py).map(|()| None)
 }
 
 fn take_within<'py>(reader: &Bound<'py, Reader>, timeout: Option<f64>) -> PyResult<Object<'py>> {
     let (py, end) = (reader.py(), reader.as_super().get());
     let mut patience = Patience::new(timeout)?;
     loop {
-        if let Some(received) = Received::new(end.hold()?.reader()).or_raise()? {
+        if let Some(received) = Received::new(end.hold(py)?.reader()).or_raise()? {
             return copy(py, end, received);
         }
+        end.prepare(py)?;
         sleep(py, end, &mut patience)?;
     }
 }
 
 fn sleep(py: Python<'_>, end: &End, patience: &mut Patience) -> PyResult<()> {
-    patience.sleep(py, &[end], |held, nap| held[0].reader().wait(Some(nap)))
+    patience.sleep(py, &[end], |raw, nap| raw[0].reader().wait(Some(nap)))
 }
 
 fn ask<T>(
     reader: &Bound<'_, Reader>,
     question: impl FnOnce(&mut roplat::comm::raw::Reader) -> T,
 ) -> PyResult<T> {
-    Ok(question(reader.as_super().get().hold()?.reader()))
+    Ok(question(
+        reader.as_super().get().hold(reader.py())?.reader(),
+    ))
 }
 
 #[pymethods]
@@ -61,9 +64,9 @@ impl Reader {
     /// waits: with nothing to show, the result is false and `with` makes it `None`.
     fn borrow<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
         let (py, end) = (slf.py(), slf.as_super().get());
-        let mut held = end.hold()?;
+        let mut held = end.hold(slf.py())?;
         let Some(mut received) = Received::any(held.reader()).or_raise()? else {
-            return Ok(Bound::new(py, Nothing)?.into_any());
+            return Nothing::get(py);
         };
         let codec = end.reader_codec(py, received.reader)?;
         let view = View::of_payload(py, codec, received.keep(codec)?, false)?;
@@ -127,7 +130,7 @@ impl Consumer {
         most: Option<usize>,
     ) -> PyResult<Bound<'py, Slice>> {
         let (py, end) = (slf.py(), slf.as_super().as_super().get());
-        let mut held = end.hold()?;
+        let mut held = end.hold(slf.py())?;
         let reader = held.reader();
         Received::any(reader).or_raise()?;
         let most = reader.unread().min(most.unwrap_or(usize::MAX));
@@ -185,7 +188,7 @@ impl Subscriber {
     /// The latest value, if it was published at most `max_age` seconds ago.
     fn get_fresh<'py>(slf: &Bound<'py, Self>, max_age: f64) -> PyResult<Option<Object<'py>>> {
         let (max_age, end) = (duration(max_age)?, slf.as_super().as_super().get());
-        let mut held = end.hold()?;
+        let mut held = end.hold(slf.py())?;
         let latest = Received::any(held.reader()).or_raise()?;
         let fresh = latest.filter(|it| it.reader.age().is_some_and(|age| age <= max_age));
         fresh.map(|it| copy(slf.py(), end, it)).transpose()

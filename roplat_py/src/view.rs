@@ -1,18 +1,21 @@
 //! Payloads that offer the buffer protocol.
 
+use std::cell::Ref;
 use std::ffi::c_int;
 use std::ptr;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
 
-use pyo3::exceptions::{PyAttributeError, PyBufferError, PyIndexError, PyTypeError};
+use pyo3::exceptions::{PyAttributeError, PyBufferError, PyIndexError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{PyMemoryView, PyRange, PySlice, PyTuple};
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyMemoryView, PyRange, PySlice};
 use pyo3::{PyClass, ffi};
-use roplat::schema::Kind;
 
+use crate::Object;
+use crate::cell::GilCell;
 use crate::codec::{Codec, Form};
-use crate::end::lock;
+use crate::dict::decode;
 use crate::error::{exception, to_python_error};
 use crate::memory::Memory;
 
@@ -21,7 +24,7 @@ use crate::memory::Memory;
 pub(crate) struct View {
     pub codec: Arc<Codec>,
     /// Shared with each export, so none dangles. It is let go on release, unless it has `escaped`.
-    memory: Mutex<Option<Arc<Memory>>>,
+    memory: GilCell<Option<Arc<Memory>>>,
     released: AtomicBool,
     /// Whether something may use the memory while it holds this object, and not an export.
     escaped: AtomicBool,
@@ -44,7 +47,7 @@ impl View {
     fn new(codec: &Arc<Codec>, memory: Memory, elements: Option<usize>, writable: bool) -> Self {
         Self {
             codec: Arc::clone(codec),
-            memory: Mutex::new(Some(Arc::new(memory))),
+            memory: GilCell::new(Some(Arc::new(memory))),
             released: AtomicBool::new(false),
             escaped: AtomicBool::new(false),
             header: None,
@@ -83,23 +86,40 @@ impl View {
         Bound::new(py, PyClassInitializer::from(self).add_subclass(subclass))
     }
 
-    pub fn memory(&self) -> PyResult<Arc<Memory>> {
-        match lock(&self.memory).as_ref() {
-            Some(memory) if memory.is_inherited() => Err(to_python_error(roplat::Error::Forked)),
-            Some(memory) if !self.released.load(Relaxed) => Ok(Arc::clone(memory)),
-            _ => {
+    /// The memory. No Python code may run before it is let go.
+    pub fn memory<'a>(&'a self, py: Python<'a>) -> PyResult<Ref<'a, Arc<Memory>>> {
+        let memory = Ref::filter_map(self.memory.get(py).borrow(), Option::as_ref).ok();
+        match memory.filter(|_| !self.released.load(Relaxed)) {
+            Some(memory) if !memory.is_inherited() => Ok(memory),
+            Some(inherited) => {
+                drop(inherited);
+                Err(to_python_error(roplat::Error::Forked))
+            }
+            None => {
                 let text = "this view was committed, or its `with` block has ended";
                 Err(exception("Closed", text.into()))
             }
         }
     }
 
-    /// Ends the use of this object. Arrays that were made of it stay valid.
-    pub fn release(&self) {
+    /// Ends the use of this object, and gives up its share of the memory. Its arrays stay valid.
+    pub fn release(&self, py: Python<'_>) -> Option<Arc<Memory>> {
+        let memory = self.memory.get(py);
         self.released.store(true, Relaxed);
-        if !self.escaped.load(Relaxed) {
-            lock(&self.memory).take();
+        match self.escaped.load(Relaxed) {
+            true => memory.borrow().clone(),
+            false => memory.take(),
         }
+    }
+
+    /// A copy of the message or element at `offset`.
+    fn item_at<'py>(&self, py: Python<'py>, offset: usize) -> PyResult<Object<'py>> {
+        let memory = Arc::clone(&*self.memory(py)?);
+        self.codec.item.instance(py, &memory.bytes()[offset..])
+    }
+
+    pub fn write(&self, py: Python<'_>, offset: usize, bytes: &[u8]) -> PyResult<()> {
+        self.memory(py).map(|memory| memory.write(offset, bytes))
     }
 
     fn len(&self) -> PyResult<usize> {
@@ -109,19 +129,15 @@ impl View {
         })
     }
 
-    /// Where an element lies, unless `memoryview` is the one to index: it knows slices and numbers.
-    fn offset_of(&self, index: &Bound<'_, PyAny>) -> PyResult<Option<usize>> {
+    /// Where an element lies. A negative index counts from the end.
+    fn offset_of(&self, index: isize) -> PyResult<usize> {
         let len = self.len()? as isize;
-        let item = &self.codec.item;
-        if index.is_instance_of::<PySlice>() || matches!(item.layout.kind(), Kind::Primitive(_)) {
-            return Ok(None);
+        match if index < 0 { index + len } else { index } {
+            index if (0..len).contains(&index) => {
+                Ok(self.codec.data_offset() + index as usize * self.codec.item.size())
+            }
+            _ => Err(PyIndexError::new_err("index out of range")),
         }
-        let index: isize = index.extract()?;
-        if !(-len..len).contains(&index) {
-            return Err(PyIndexError::new_err("index out of range"));
-        }
-        let index = index.rem_euclid(len) as usize;
-        Ok(Some(self.codec.data_offset() + index * item.size()))
     }
 
     /// Overwrites the header with `value`.
@@ -134,15 +150,12 @@ impl View {
         })
     }
 
-    /// Writes the header's copy back to `memory`, if there is a header.
-    pub fn store_header(&self, py: Python<'_>, memory: &Memory) -> PyResult<()> {
+    /// Writes the header's copy back to the memory, if there is a header.
+    pub fn store_header(&self, py: Python<'_>) -> PyResult<()> {
         let (Some(class), Some(header)) = (&self.codec.header, &self.header) else {
             return Ok(());
         };
-        class.with_bytes(header.bind(py), |bytes| {
-            memory.write(0, bytes);
-            Ok(())
-        })
+        class.with_bytes(header.bind(py), |bytes| self.write(py, 0, bytes))
     }
 
     pub fn check_fixed(&self) -> PyResult<()> {
@@ -184,11 +197,20 @@ impl View {
         slf: &Bound<'py, Self>,
         index: &Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let this = slf.get();
-        match this.offset_of(index)? {
-            Some(at) => (this.codec.item).instance(slf.py(), &this.memory()?.bytes()[at..]),
-            None => Self::data(slf)?.get_item(index),
+        let (py, this) = (slf.py(), slf.get());
+        if index.is_instance_of::<PySlice>() {
+            return Self::data(slf)?.get_item(index);
         }
+        let offset = this.offset_of(index.extract()?)?;
+        let Some(decoder) = &this.codec.number else {
+            return this.item_at(py, offset);
+        };
+        // Making a number starts no collection, so no Python code runs.
+        decode(
+            py,
+            decoder,
+            &this.memory(py)?.bytes()[offset..][..this.codec.item.size()],
+        )
     }
 
     fn __setitem__(
@@ -200,12 +222,25 @@ impl View {
         if !this.writable {
             return Err(PyTypeError::new_err("a borrowed view is read-only"));
         }
-        match this.offset_of(index)? {
-            Some(offset) => this.codec.item.with_bytes(value, |bytes| {
-                this.memory().map(|memory| memory.write(offset, bytes))
-            }),
-            None => Self::data(slf)?.set_item(index, value),
+        let (py, item) = (slf.py(), &this.codec.item);
+        let Ok(slice) = index.cast::<PySlice>() else {
+            let offset = this.offset_of(index.extract()?)?;
+            return item.with_bytes(value, |bytes| this.write(py, offset, bytes));
+        };
+        let range = slice.indices(this.len()? as isize)?;
+        if range.step != 1 {
+            return Self::data(slf)?.set_item(index, value);
         }
+        let offset = this.codec.data_offset() + range.start as usize * item.size();
+        this.codec.with_items(value, |bytes| {
+            if bytes.len() == range.slicelength * item.size() {
+                return this.write(py, offset, bytes);
+            }
+            let (due, given) = (range.slicelength, bytes.len() / item.size());
+            Err(PyValueError::new_err(format!(
+                "{due} items are due, not {given}"
+            )))
+        })
     }
 
     fn __repr__(slf: &Bound<'_, Self>) -> PyResult<String> {
@@ -228,7 +263,7 @@ impl View {
         }
         let first = this.elements.map(|elements| elements as isize);
         let owner = Export {
-            memory: this.memory()?,
+            memory: Arc::clone(&*this.memory(slf.py())?),
             codec: Arc::clone(&this.codec),
             shape: first
                 .iter()
@@ -301,7 +336,7 @@ impl Borrow {
     fn value<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
         let view = slf.as_super().get();
         view.check_fixed()?;
-        view.codec.item.instance(slf.py(), view.memory()?.bytes())
+        view.item_at(slf.py(), 0)
     }
 
     fn __bool__(&self) -> bool {
@@ -312,15 +347,28 @@ impl Borrow {
         slf
     }
 
-    #[pyo3(signature = (*_exception))]
-    fn __exit__(slf: &Bound<'_, Self>, _exception: &Bound<'_, PyTuple>) {
-        slf.as_super().get().release();
+    #[pyo3(signature = (_type, _value, _traceback, /))]
+    fn __exit__(
+        slf: &Bound<'_, Self>,
+        _type: &Object<'_>,
+        _value: &Object<'_>,
+        _traceback: &Object<'_>,
+    ) {
+        slf.as_super().get().release(slf.py());
     }
 }
 
 /// What `borrow` gives when there is no message: it is false, and `with` makes it `None`.
 #[pyclass(frozen, module = "roplat.comm")]
 pub(crate) struct Nothing;
+
+impl Nothing {
+    pub fn get(py: Python<'_>) -> PyResult<Object<'_>> {
+        static NOTHING: PyOnceLock<Py<Nothing>> = PyOnceLock::new();
+        let nothing = NOTHING.get_or_try_init(py, || Py::new(py, Self))?;
+        Ok(nothing.bind(py).clone().into_any())
+    }
+}
 
 #[pymethods]
 impl Nothing {
@@ -330,8 +378,8 @@ impl Nothing {
 
     fn __enter__(&self) {}
 
-    #[pyo3(signature = (*_exception))]
-    fn __exit__(&self, _exception: &Bound<'_, PyTuple>) {}
+    #[pyo3(signature = (_type, _value, _traceback, /))]
+    fn __exit__(&self, _type: &Object<'_>, _value: &Object<'_>, _traceback: &Object<'_>) {}
 }
 
 /// An array of no items of a type, from which numpy takes the dtype.

@@ -1,6 +1,5 @@
 //! Waiting without the GIL, while heeding signals and `close`.
 
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use pyo3::call::PyCallArgs;
@@ -8,7 +7,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use roplat::{Error, comm};
 
-use crate::end::{End, Held};
+use crate::end::{End, RawEnd, lock};
 use crate::error::OrRaise;
 
 /// The main thread looks for signals this often.
@@ -44,7 +43,7 @@ impl Patience {
         &mut self,
         py: Python<'_>,
         ends: &[&End],
-        wait: impl Fn(&mut [Held<'_>], Duration) -> roplat::Result<T> + Sync,
+        wait: impl Fn(&mut [&mut RawEnd], Duration) -> roplat::Result<T> + Sync,
     ) -> PyResult<T> {
         let mut now = Instant::now();
         let start = *self.start.get_or_insert(now);
@@ -71,38 +70,36 @@ impl Patience {
     }
 }
 
-/// The ends are let go before the GIL is taken again, which a daemon thread may never get.
+/// The beds are unlocked before the GIL is taken again, which a daemon thread may never get.
 fn nap_on<T: Send>(
     py: Python<'_>,
     ends: &[&End],
     nap: Duration,
-    wait: &(impl Fn(&mut [Held<'_>], Duration) -> roplat::Result<T> + Sync),
+    wait: &(impl Fn(&mut [&mut RawEnd], Duration) -> roplat::Result<T> + Sync),
 ) -> PyResult<roplat::Result<T>> {
-    let held: PyResult<Vec<_>> = ends.iter().map(|end| end.hold()).collect();
-    if nap.is_zero() {
-        return Ok(wait(&mut held?, nap));
+    let mut asleep = Asleep(py, &[]);
+    for (index, end) in ends.iter().enumerate() {
+        end.lie_down(py)?;
+        asleep.1 = &ends[..=index];
     }
-    drop(held?);
-    let _asleep = Asleep::new(ends);
-    Ok(py.detach(|| {
-        let held: Option<Vec<_>> = ends.iter().map(|end| end.try_hold()).collect();
-        wait(&mut held.ok_or(Error::Interrupted)?, nap)
-    }))
+    let sleep = || {
+        let mut beds: Vec<_> = ends.iter().map(|end| lock(&end.bed)).collect();
+        let raw: Option<Vec<_>> = beds.iter_mut().map(|bed| bed.as_mut()).collect();
+        wait(&mut raw.ok_or(Error::Interrupted)?, nap)
+    };
+    Ok(if nap.is_zero() {
+        sleep()
+    } else {
+        py.detach(sleep)
+    })
 }
 
-/// Keeps other threads from the ends.
-struct Asleep<'a>(&'a [&'a End]);
-
-impl<'a> Asleep<'a> {
-    fn new(ends: &'a [&'a End]) -> Self {
-        ends.iter().for_each(|end| end.asleep.store(true, Relaxed));
-        Self(ends)
-    }
-}
+/// Ends that lie in their beds.
+struct Asleep<'a>(Python<'a>, &'a [&'a End]);
 
 impl Drop for Asleep<'_> {
     fn drop(&mut self) {
-        (self.0.iter()).for_each(|end| end.asleep.store(false, Relaxed));
+        self.1.iter().for_each(|end| end.get_up(self.0));
     }
 }
 
@@ -129,8 +126,8 @@ pub(crate) fn wait_any<'py>(
         }
     }
     let ends: Vec<&End> = distinct.iter().map(Bound::get).collect();
-    let index = Patience::new(timeout)?.sleep(py, &ends, |held, nap| {
-        let mut ends: Vec<_> = held.iter_mut().map(|held| held.raw().end()).collect();
+    let index = Patience::new(timeout)?.sleep(py, &ends, |raw, nap| {
+        let mut ends: Vec<_> = raw.iter_mut().map(|raw| raw.end()).collect();
         comm::wait_any(&mut ends, nap)
     })?;
     Ok(distinct.swap_remove(index))

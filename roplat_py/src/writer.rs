@@ -64,7 +64,7 @@ impl Producer {
     fn try_push(slf: &Bound<'_, Self>, message: &Bound<'_, PyAny>) -> PyResult<bool> {
         let end = Self::end(slf);
         (end.writer_codec()).encode(message, |payload| {
-            accepted(payload.send(end.hold()?.writer()))
+            accepted(payload.send(end.hold(slf.py())?.writer()))
         })
     }
 
@@ -79,12 +79,12 @@ impl Producer {
         end.writer_codec().encode(message, |payload| {
             let elements = payload.elements;
             loop {
-                match payload.send(end.hold()?.writer()) {
+                match payload.send(end.hold(slf.py())?.writer()) {
                     Err(Error::Full | Error::NotReady { .. }) => {}
                     outcome => return outcome.or_raise(),
                 }
-                patience.sleep(slf.py(), &[end], |held, nap| {
-                    held[0].writer().claim_within(elements, Some(nap)).map(drop)
+                patience.sleep(slf.py(), &[end], |raw, nap| {
+                    raw[0].writer().claim_within(elements, Some(nap)).map(drop)
                 })?;
             }
         })
@@ -110,7 +110,7 @@ impl Producer {
             return Err(PyTypeError::new_err(text));
         }
         codec.with_items(messages, |bytes| {
-            let (mut held, mut sent) = (end.hold()?, 0);
+            let (mut held, mut sent) = (end.hold(slf.py())?, 0);
             for message in bytes.chunks_exact(codec.item.size()) {
                 match accepted(Payload::fixed(message).send(held.writer())) {
                     Ok(true) => sent += 1,
@@ -126,7 +126,7 @@ impl Producer {
     /// Waits until there is a consumer and room. After `PeerGone`, this waits for the successor.
     #[pyo3(signature = (timeout = None))]
     fn wait_ready(slf: &Bound<'_, Self>, timeout: Option<f64>) -> PyResult<()> {
-        let departures = Self::end(slf).hold()?.writer().departures();
+        let departures = Self::end(slf).hold(slf.py())?.writer().departures();
         Self::_wait_ready_since(slf, departures, timeout)
     }
 
@@ -136,7 +136,7 @@ impl Producer {
         slf: &Bound<'py, Self>,
         timeout: Option<f64>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let departures = Self::end(slf).hold()?.writer().departures();
+        let departures = Self::end(slf).hold(slf.py())?.writer().departures();
         coroutine(slf, "_wait_ready_since", (departures,), timeout)
     }
 
@@ -147,11 +147,16 @@ impl Producer {
         timeout: Option<f64>,
     ) -> PyResult<()> {
         let (end, mut patience) = (Self::end(slf), Patience::new(timeout)?);
-        if end.hold()?.writer().is_ready(departures).or_raise()? {
+        if end
+            .hold(slf.py())?
+            .writer()
+            .is_ready(departures)
+            .or_raise()?
+        {
             return Ok(());
         }
-        patience.sleep(slf.py(), &[end], |held, nap| {
-            let writer = held[0].writer();
+        patience.sleep(slf.py(), &[end], |raw, nap| {
+            let writer = raw[0].writer();
             match writer.wait_ready(Some(nap)) {
                 // Nobody has left during this wait: its time is up, and no successor has come.
                 Err(Error::PeerGone { channel }) if writer.departures() == departures => {
@@ -164,18 +169,22 @@ impl Producer {
 
     /// How many messages the ring holds.
     fn capacity(slf: &Bound<'_, Self>) -> PyResult<usize> {
-        Ok(Self::end(slf).hold()?.writer().capacity())
+        Ok(Self::end(slf).hold(slf.py())?.writer().capacity())
     }
 
     /// How many of this producer's messages no consumer has taken yet.
     fn unread(slf: &Bound<'_, Self>) -> PyResult<usize> {
-        Ok(Self::end(slf).hold()?.writer().unread())
+        Ok(Self::end(slf).hold(slf.py())?.writer().unread())
     }
 
     /// Keeps what a departed consumer left unread from its successor, and says how many messages
     /// that was. It discards nothing while a consumer is there.
     fn discard_unread(slf: &Bound<'_, Self>) -> PyResult<usize> {
-        Self::end(slf).hold()?.writer().discard_unread().or_raise()
+        Self::end(slf)
+            .hold(slf.py())?
+            .writer()
+            .discard_unread()
+            .or_raise()
     }
 }
 
@@ -189,12 +198,18 @@ impl Publisher {
     fn publish(slf: &Bound<'_, Self>, value: &Bound<'_, PyAny>) -> PyResult<()> {
         let end = slf.as_super().as_super().get();
         (end.writer_codec()).encode(value, |payload| {
-            payload.send(end.hold()?.writer()).or_raise()
+            payload.send(end.hold(slf.py())?.writer()).or_raise()
         })
     }
 
     /// How many subscribers are there.
     fn subscribers(slf: &Bound<'_, Self>) -> PyResult<usize> {
-        Ok(slf.as_super().as_super().get().hold()?.writer().readers())
+        Ok(slf
+            .as_super()
+            .as_super()
+            .get()
+            .hold(slf.py())?
+            .writer()
+            .readers())
     }
 }

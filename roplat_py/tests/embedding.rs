@@ -42,7 +42,10 @@ fn an_end_goes_to_python_and_comes_back() {
         let end = into_python(py, consumer.into_raw(), None)?;
         names.set_item("end", &end)?;
         run(names, c"assert isinstance(end, roplat.comm.Consumer)")?;
-        run(names, c"assert roplat.to_dict(end.pop()) == {'number': 1, 'on': True}")?;
+        run(
+            names,
+            c"assert roplat.to_dict(end.pop()) == {'number': 1, 'on': True}",
+        )?;
 
         let RawEnd::Reader(reader) = from_python(&end)? else {
             panic!("a consumer reads");
@@ -50,7 +53,10 @@ fn an_end_goes_to_python_and_comes_back() {
         let mut consumer = Consumer::<Switch>::from_raw(*reader).unwrap();
         assert_eq!(consumer.pop(Duration::ZERO).unwrap().number, 2);
         assert!(from_python(&end).is_err() && from_python(names).is_err());
-        run(names, c"assert end.closed")
+        run(names, c"assert end.closed; end.close()")?;
+        let waited = consumer.pop(Duration::ZERO);
+        assert!(matches!(waited, Err(roplat::Error::Timeout)), "{waited:?}");
+        Ok(())
     });
 }
 
@@ -60,7 +66,10 @@ fn python_cannot_give_rust_another_type_or_an_invalid_value() {
         let hand_over = |class: &CStr| {
             let (producer, consumer) = create_ring_buffer::<Switch>(4);
             let class = py.eval(class, Some(names), None)?;
-            PyResult::Ok((into_python(py, producer.into_raw(), Some(&class))?, consumer))
+            PyResult::Ok((
+                into_python(py, producer.into_raw(), Some(&class))?,
+                consumer,
+            ))
         };
         let mismatch = hand_over(c"ctypes.c_uint64").unwrap_err();
         assert_eq!(mismatch.get_type(py).name()?, "SchemaMismatch");
@@ -73,7 +82,13 @@ fn python_cannot_give_rust_another_type_or_an_invalid_value() {
         let invalid = run(names, c"end.push(Switch.from_buffer_copy(b'7' * 8))").unwrap_err();
         assert_eq!(invalid.get_type(py).name()?, "InvalidArgument");
         run(names, c"end.push(Switch(3, True))")?;
-        assert_eq!(consumer.try_pop(), Some(Switch { number: 3, on: true }));
+        assert_eq!(
+            consumer.try_pop(),
+            Some(Switch {
+                number: 3,
+                on: true
+            })
+        );
         Ok(())
     });
 }

@@ -33,6 +33,16 @@ def test_a_received_message_belongs_to_the_caller(ring):
     assert list(field) == [1, 2, 3]
 
 
+def test_each_message_is_an_object_of_its_own(ring):
+    producer, consumer = ring(Pose)
+    received = []
+    for seq in range(5):
+        assert consumer.try_pop() is None
+        producer.push(Pose(seq))
+        received.append(consumer.try_pop())
+    assert [pose.seq for pose in received] == list(range(5))
+
+
 def test_waiting_calls_pass_a_stream_between_threads(ring):
     producer, consumer = ring(Pose, 2)
 

@@ -67,6 +67,25 @@ def test_a_slice_takes_arrays_of_its_element_only(ring):
             producer.push(wrong)
 
 
+def test_a_view_is_indexed_like_an_array(ring):
+    producer, consumer = ring(roplat.Frame[Info, ctypes.c_int16])
+    with producer.loan(6) as loan:
+        loan[:], loan[0], loan[-2:] = range(6), -1, np.array([8, 9], np.int16)
+        loan[1:4:2], loan[9:] = array.array("h", [6, 7]), []
+        for index, value, error in [
+            (6, 0, IndexError),
+            (-7, 0, IndexError),
+            (0, 1 << 15, ValueError),
+            (slice(2), [1], ValueError),
+            (slice(2), b"1234", TypeError),
+        ]:
+            with pytest.raises(error):
+                loan[index] = value
+        loan.commit()
+    frame = consumer.pop()
+    assert list(frame) == [-1, 6, 2, 7, 8, 9] and frame[1:3].tolist() == [6, 2]
+
+
 def test_array_elements_are_a_second_dimension(ring):
     producer, consumer = ring(roplat.Slice[ctypes.c_float * 3])
     points = np.arange(12, dtype=np.float32).reshape(4, 3)
