@@ -10,6 +10,7 @@ import ctypes
 import os
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -157,9 +158,12 @@ def main() -> None:
     channels = (there, back) if is_ping else (back, there)
     play = players[job.contestant](*channels, job.bytes, job.loan, is_ping)
     turns = WARM_UP + BATCH * job.batches
+    done = Path(os.environ["ROPLAT_RUNTIME_DIR"], "done")
     if not is_ping:
-        # One turn more, so that no answer that counts goes with its writer.
-        play(turns + 1)
+        play(turns)
+        # The last answer must not go with its writer.
+        while not done.exists():
+            time.sleep(0.001)
         return
     number, times = play(WARM_UP), []
     for _ in range(job.batches):
@@ -169,7 +173,7 @@ def main() -> None:
     if number != (2 * turns % 256 if job.loan else 2 * turns):
         raise SystemExit(f"the number is {number} after {turns} round trips")
     print(*times, sep="\n")
-    play(1)
+    done.touch()
 
 
 if __name__ == "__main__":
