@@ -2,7 +2,8 @@
 
 A number goes back and forth, and each side adds one. A message is written whole. Of a frame, which
 goes by loan, the first and the last cache line are written and read. Each contestant's loop is
-spelt out, since a Python call in it would cost as much as the channel does.
+spelt out, since a Python call in it would cost as much as the channel does. For the same reason
+both release a frame by dropping it, not by `with`.
 """
 
 import argparse
@@ -55,11 +56,10 @@ def roplat_player(out: str, back: str, size: int, by_loan: bool, serves: bool) -
         for _ in range(turns):
             while not (view := consumer.borrow()):
                 pass
-            with view:
-                number = (view[0] | view[-1]) + 1 & 255
-            with producer.loan(size) as loan:
-                loan[:LINE] = loan[-LINE:] = LINES[number]
-                loan.commit()
+            number = (view[0] | view[-1]) + 1 & 255
+            loan = producer.loan(size)
+            loan[:LINE] = loan[-LINE:] = LINES[number]
+            loan.commit()
         return number
 
     return frames if by_loan else messages

@@ -170,6 +170,11 @@ impl Codec {
         items: &Bound<'_, PyAny>,
         work: impl FnOnce(&[u8]) -> PyResult<T>,
     ) -> PyResult<T> {
+        if self.form == Form::Bytes
+            && let Ok(bytes) = items.cast_exact::<PyBytes>()
+        {
+            return work(bytes.as_bytes());
+        }
         if Buffer::is_offered_by(items) {
             return Buffer::with(items, ffi::PyBUF_FULL_RO, |buffer| {
                 self.check_items(items, buffer)?;

@@ -49,6 +49,8 @@ mod native {
     };
 
     #[pymodule_export]
+    const KEPT_VIEWS: usize = crate::open::KEPT_VIEWS;
+    #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
     /// Runs the `roplat` command, and gives its exit status.

@@ -16,17 +16,24 @@ use crate::error::{OrRaise, to_python_error};
 use crate::reader::{Consumer, Observer, Reader, Subscriber};
 use crate::writer::{Producer, Publisher, Writer};
 
+/// So many loans or borrows of one end lie in the channel at once. Further ones are copies.
+pub(crate) const KEPT_VIEWS: usize = 3;
+
 /// Makes a Python end of a type-erased one: `into_python(py, producer.into_raw(), None)`.
 ///
 /// `message_type` is the class of its messages, and must match the end's schema. With `None`,
-/// classes are generated from that schema. Loans and borrows work in place only if the end was
-/// made with [`Options::kept_views`], and copy otherwise.
+/// classes are generated from that schema.
 pub fn into_python<'py>(
     py: Python<'py>,
     end: impl Into<RawEnd>,
     message_type: Option<&Bound<'py, PyAny>>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let end = end.into();
+    let mut end = end.into();
+    match &mut end {
+        RawEnd::Writer(writer) => writer.keep_views(KEPT_VIEWS),
+        RawEnd::Reader(reader) => reader.keep_views(KEPT_VIEWS),
+    }
+    .or_raise()?;
     let codec = match (end.schema(), message_type) {
         (Some(schema), Some(message_type)) => {
             let codec = Codec::of(message_type)?;

@@ -92,3 +92,18 @@ fn python_cannot_give_rust_another_type_or_an_invalid_value() {
         Ok(())
     });
 }
+
+#[test]
+fn an_end_of_rust_s_lends_in_place() {
+    with_package(|py, names| {
+        let (producer, mut consumer) = create_ring_buffer::<[u8]>(4);
+        names.set_item("end", into_python(py, producer.into_raw(), None)?)?;
+        let send = c"with end.loan(4096) as loan:
+            address = ctypes.addressof(ctypes.c_char.from_buffer(loan))
+            loan.commit()";
+        run(names, send)?;
+        let address: usize = py.eval(c"address", Some(names), None)?.extract()?;
+        assert_eq!(consumer.borrow().unwrap().as_ptr().addr(), address);
+        Ok(())
+    });
+}

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Generic, Literal, TypeAlias, TypeVar, final, o
 from typing_extensions import Buffer, Self, disjoint_base
 
 __all__ = [
+    "KEPT_VIEWS",
     "VERSION",
     "Borrow",
     "Consumer",
@@ -41,6 +42,7 @@ _End = TypeVar("_End", bound=End[Any])
 _Async: TypeAlias = Coroutine[Any, Any, _T]
 _Items: TypeAlias = Buffer | Sequence[Any]
 
+KEPT_VIEWS: int
 VERSION: str
 
 @final

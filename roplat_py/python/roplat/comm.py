@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from roplat import _native
 from roplat._native import (
+    KEPT_VIEWS,
     Borrow,
     Consumer,
     End,
@@ -42,9 +43,6 @@ __all__ = [
 ]
 
 T = TypeVar("T")
-
-#: So many loans or borrows of one end lie in the channel at once. Further ones are copies.
-KEPT_VIEWS = 3
 
 
 def create_ring_buffer(
