@@ -66,7 +66,12 @@ impl<T: Payload + ?Sized> Producer<T> {
     /// Queues a message, or gives it back. It never waits.
     #[inline(always)]
     pub fn try_push<V: Source<T>>(&mut self, value: V) -> Result<(), Refused<V>> {
-        send(&mut self.raw, value, Writer::claim)
+        send(
+            &mut self.raw,
+            value,
+            #[inline(always)]
+            |writer, elements| writer.claim(elements),
+        )
     }
 
     /// Queues a message, waiting for a first consumer and for room. A timeout of `None` is for ever.

@@ -17,7 +17,13 @@ impl<T: Payload + ?Sized> Publisher<T> {
     /// Makes `value` the latest, or says why it cannot.
     #[inline(always)]
     pub fn try_publish(&mut self, value: impl Source<T>) -> Result<()> {
-        send(&mut self.raw, value, Writer::claim).map_err(Error::from)
+        send(
+            &mut self.raw,
+            value,
+            #[inline(always)]
+            |writer, elements| writer.claim(elements),
+        )
+        .map_err(Error::from)
     }
 
     /// How many subscribers are there.

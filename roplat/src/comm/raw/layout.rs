@@ -243,7 +243,7 @@ pub struct Clock {
 /// The start of a slot. A small value, or a [`BlockRef`], follows in the same cache line.
 #[repr(C)]
 pub struct Slot {
-    /// `2n - 1` while message `n` is written here, and `2n` once it is complete.
+    /// The number of the last message that was completed here.
     pub stamp: AtomicU64,
     /// When the message before this one was published.
     pub before: AtomicU64,
@@ -253,12 +253,6 @@ pub struct Slot {
 pub struct BlockRef {
     pub index: AtomicU64,
     pub elements: AtomicU64,
-}
-
-/// The stamp of a complete message.
-#[inline(always)]
-pub const fn stamp(message: u64) -> u64 {
-    message.wrapping_mul(2)
 }
 
 /// Text of up to `8 * WORDS` bytes.

@@ -10,7 +10,7 @@ use roplat_schema::{Checker, Schema};
 use super::bell::Bell;
 use super::end::{self, End, Waitable};
 use super::geometry::{Options, Shape};
-use super::layout::{Kind, Post, Role, stamp};
+use super::layout::{Kind, Post, Role};
 use super::lease::Lease;
 use super::plan::Plan;
 use super::pool::Pool;
@@ -32,8 +32,6 @@ const SMALLEST_BLOCK: usize = 256;
 /// A producer or a publisher. To send, [`claim`](Self::claim) memory, fill it and [`commit`](Self::commit).
 #[repr(align(128))] // Two ends that are made together must not share a cache line.
 pub struct Writer {
-    /// The number of the next message.
-    next: u64,
     /// Messages below this number need no look at the readers.
     limit: u64,
     slots: Slots,
@@ -104,7 +102,6 @@ impl Writer {
             .inspect_err(|_| _ = collect(&place, plan.history))?;
         Post::pass(&signals.writer, place.tenant.index as u32);
         Ok(Self {
-            next: run.first,
             limit: 0,
             slots: run.slots(),
             kind: place.role.kind().expect("a writer's role has a kind"),
@@ -141,21 +138,38 @@ impl Writer {
     /// [`commit`](Self::commit) nothing is sent. `elements` is zero for a fixed-size payload.
     #[inline(always)]
     pub fn claim(&mut self, elements: usize) -> Result<NonNull<u8>> {
-        if elements != 0 {
-            self.shape.size(elements)?;
+        if elements == 0 && self.pool.is_none() && self.is_clear() {
+            return Ok(self.begin_slot());
         }
-        if self.next >= self.limit
-            || self.place.header.signals.changes.load(Relaxed) != self.changes
-            || self.peer_life.load(Relaxed) != self.peer_life_seen
-            || !self.process.is_current()
-        {
+        self.claim_slowly(elements)
+    }
+
+    #[inline(never)]
+    fn claim_slowly(&mut self, elements: usize) -> Result<NonNull<u8>> {
+        self.shape.size(elements)?;
+        if !self.is_clear() {
             self.make_room().inspect_err(|_| self.rearm())?;
         }
-        if self.pool.is_some() {
-            return self.claim_block(elements);
+        match self.pool {
+            Some(_) => self.claim_block(elements),
+            None => Ok(self.begin_slot()),
         }
-        self.begin_slot();
-        Ok(self.slots.content(self.next))
+    }
+
+    /// Whether the next message needs no look at the readers.
+    #[inline(always)]
+    fn is_clear(&self) -> bool {
+        self.next() < self.limit
+            && self.place.header.signals.changes.load(Relaxed) == self.changes
+            && self.peer_life.load(Relaxed) == self.peer_life_seen
+            && self.process.is_current()
+    }
+
+    /// The number of the next message. A stream is as fast as its stores are few, so the writer
+    /// keeps no count of its own.
+    #[inline(always)]
+    fn next(&self) -> u64 {
+        self.place.header.head.load(Relaxed).wrapping_add(1)
     }
 
     /// Like [`claim`](Self::claim), but waits for a first consumer and for room. `None` is for ever.
@@ -202,29 +216,45 @@ impl Writer {
     /// As for [`commit`](Self::commit); also, the payload is valid and the process has not forked.
     #[inline(always)]
     pub(crate) unsafe fn commit_valid(&mut self) {
-        let message = self.next;
         if self.pool.is_some() {
             self.refer_to_block();
         }
-        let (slot, header) = (self.slots.slot(message), &*self.place.header);
-        if self.kind == Kind::Latest {
-            slot.before.store(self.before, Relaxed);
+        match self.kind {
+            Kind::Ring => {
+                let ahead = self.stamp() + PREFETCH;
+                if ahead < self.limit {
+                    cpu::prefetch_write(self.slots.address(ahead).as_ptr());
+                }
+            }
+            Kind::Latest => self.stamp_with_time(),
         }
-        // The head comes first, so that no death leaves a message beyond it.
-        header.head.store(message, Release);
-        // Release: a reader that sees the stamp sees the payload.
-        slot.stamp.store(stamp(message), Release);
-        self.next = message + 1;
+        self.bell
+            .notify(&self.place, &self.place.header.signals.data_alarm);
+    }
 
-        if self.kind == Kind::Latest {
-            // The clock is read while the value travels, and stored in another cache line.
-            self.before = clock::now();
-            self.run.clock().nanos.store(self.before, Release);
-            self.run.clock().message.store(message, Release);
-        } else if message + PREFETCH < self.limit {
-            cpu::prefetch_write(self.slots.address(message + PREFETCH).as_ptr());
-        }
-        self.bell.notify(&self.place, &header.signals.data_alarm);
+    /// Completes the next message, and gives its number.
+    #[inline(always)]
+    fn stamp(&self) -> u64 {
+        let message = self.next();
+        let slot = self.slots.slot(message);
+        // The head comes first, so that no death leaves a message beyond it.
+        self.place.header.head.store(message, Release);
+        // Release: a reader that sees the stamp sees the payload.
+        slot.stamp.store(message, Release);
+        message
+    }
+
+    #[inline]
+    fn stamp_with_time(&mut self) {
+        self.slots
+            .slot(self.next())
+            .before
+            .store(self.before, Relaxed);
+        let message = self.stamp();
+        // The clock is read while the value travels, and stored in another cache line.
+        self.before = clock::now();
+        self.run.clock().nanos.store(self.before, Release);
+        self.run.clock().message.store(message, Release);
     }
 
     /// Makes the claimed memory a valid value, if its old bytes are not one.
@@ -318,7 +348,7 @@ impl Writer {
     /// How many of this writer's messages no consumer has taken yet. Zero for a publisher.
     pub fn unread(&self) -> usize {
         match self.kind {
-            Kind::Ring => (self.next - 1).saturating_sub(self.place.consumed()) as usize,
+            Kind::Ring => (self.next() - 1).saturating_sub(self.place.consumed()) as usize,
             Kind::Latest => 0,
         }
     }
@@ -331,7 +361,7 @@ impl Writer {
         self.place.store.exclusively(&mut || {
             if self.kind == Kind::Ring && self.place.consumer().seat.is_none() {
                 discarded = self.unread();
-                self.place.header.floor.store(self.next - 1, Relaxed);
+                self.place.header.floor.store(self.next() - 1, Relaxed);
             }
         })?;
         Ok(discarded)
@@ -380,20 +410,18 @@ impl Writer {
     }
 
     #[inline(always)]
-    fn begin_slot(&self) {
-        self.slots
-            .slot(self.next)
-            .stamp
-            .store(stamp(self.next) - 1, Release);
-        // Pairs with the fence in `Reader::take`: whoever copies a new byte sees the stamp change.
+    fn begin_slot(&self) -> NonNull<u8> {
+        let content = self.slots.content(self.next());
+        // Pairs with the fence in `Reader::is_intact`: whoever copies a new byte sees the last stamp.
         fence(Release);
+        content
     }
 
     #[inline]
     fn claimed(&self) -> NonNull<u8> {
         match &self.pool {
             Some(pool) => self.run.block(pool.next().expect("a block was claimed")),
-            None => self.slots.content(self.next),
+            None => self.slots.content(self.next()),
         }
     }
 
@@ -407,11 +435,11 @@ impl Writer {
             self.make_room().inspect_err(|_| self.rearm())?;
         }
         self.claimed_elements = if self.shape.element == 0 { 0 } else { elements };
+        let head = self.next() - 1;
         let pool = self.pool.as_mut().expect("the run has blocks");
         let block = match pool.next() {
             Some(block) => block,
             None => {
-                let head = self.next - 1;
                 let read = if self.kind == Kind::Ring {
                     self.place.consumed()
                 } else {
@@ -423,15 +451,17 @@ impl Writer {
         Ok(self.run.block(block))
     }
 
+    #[inline(never)]
     fn refer_to_block(&mut self) {
         self.begin_slot();
+        let message = self.next();
         let block = self
             .pool
             .as_mut()
             .expect("the run has blocks")
-            .publish(self.next);
+            .publish(message);
         // SAFETY: the run has blocks.
-        let reference = unsafe { self.slots.block_ref(self.next) };
+        let reference = unsafe { self.slots.block_ref(message) };
         reference.index.store(block.into(), Relaxed);
         reference
             .elements
@@ -450,10 +480,10 @@ impl Writer {
                 tracing::warn!("cannot make room for all readers: {error}");
             }
         }
-        if self.next >= self.collect_at {
+        if self.next() >= self.collect_at {
             let old_runs = collect(&self.place, self.history) > 1;
             self.collect_at = if old_runs {
-                self.next + COLLECT_EVERY
+                self.next() + COLLECT_EVERY
             } else {
                 u64::MAX
             };
@@ -485,8 +515,8 @@ impl Writer {
         };
         // SAFETY: `place` keeps the seats mapped.
         (self.peer_life, self.peer_life_seen) = (unsafe { Near::new(&life.word) }, word);
-        let room = self.place.consumed().min(self.next - 1) + self.depth as u64 + 1;
-        if self.next < room {
+        let room = self.place.consumed().min(self.next() - 1) + self.depth as u64 + 1;
+        if self.next() < room {
             Ok(room)
         } else {
             Err(Error::Full)
@@ -516,7 +546,7 @@ impl Writer {
     }
 
     fn start_run(&mut self, plan: &Plan) -> Result<()> {
-        self.collect_at = self.next + 1;
+        self.collect_at = self.next() + 1;
         self.limit = 0;
         let built = plan.build(&self.place, self.run.writer);
         let (run, pool) = built.inspect_err(|_| _ = collect(&self.place, self.history))?;
@@ -531,7 +561,7 @@ impl Drop for Writer {
         if self.is_inherited() {
             return;
         }
-        let unread = self.place.header.cursor.load(Acquire) + 1..self.next;
+        let unread = self.place.header.cursor.load(Acquire) + 1..self.next();
         match (&self.pool, self.kind) {
             (Some(pool), _) => self.place.store.inherit(&mut pool.values()),
             (None, Kind::Ring) => self

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::*;
 
 use super::Reader;
 use crate::comm::raw::geometry::Shape;
-use crate::comm::raw::layout::{Role, RunEntry, stamp};
+use crate::comm::raw::layout::{Role, RunEntry};
 use crate::comm::raw::lease::Sample;
 use crate::comm::raw::plan::Plan;
 use crate::comm::raw::run::{Run, Slots};
@@ -22,7 +22,7 @@ impl Reader {
     /// Whether `message`, or a later one in its slot, has been written in this run.
     #[inline(always)]
     pub(super) fn is_written(&self, message: u64) -> bool {
-        self.slots.slot(message).stamp.load(Acquire) >= stamp(message)
+        self.slots.slot(message).stamp.load(Acquire) >= message
     }
 
     #[inline(always)]

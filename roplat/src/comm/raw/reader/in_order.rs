@@ -97,7 +97,9 @@ impl Reader {
             }
             Taken::Overtaken => {
                 let header = &self.place.header;
-                let oldest_slot = self.newest_in_run().saturating_sub(self.slots.count() - 1);
+                let oldest_slot = self
+                    .newest_in_run()
+                    .saturating_sub(self.slots.count().saturating_sub(2));
                 let oldest_block = if self.has_blocks() {
                     header.horizon.load(Relaxed) + 1
                 } else {

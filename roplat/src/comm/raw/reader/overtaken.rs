@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::*;
 
 use super::Reader;
 use crate::comm::raw::geometry::MAX_INLINE;
-use crate::comm::raw::layout::{Role, stamp};
+use crate::comm::raw::layout::Role;
 use crate::comm::raw::lease::Sample;
 use crate::comm::raw::run::Run;
 use crate::sys::atomic::{fence, racy_copy};
@@ -143,13 +143,13 @@ impl Reader {
         });
     }
 
-    /// Whether what was just read from the slot of `message` is all of that message.
+    /// Whether what was just read from the slot of `message` is all of that message. The writer comes
+    /// back to a slot only after it has stamped the one before.
     #[inline(always)]
     pub(super) fn is_intact(&self, message: u64) -> bool {
         // Pairs with the fence in `Writer::begin_slot`.
         fence(Acquire);
-        // Acquire: a reader that was overtaken finds the newer messages.
-        self.slots.slot(message).stamp.load(Acquire) == stamp(message)
+        !self.is_written(message.wrapping_add(self.slots.count() - 1))
     }
 
     #[inline(always)]
