@@ -33,7 +33,9 @@ pub fn play_ring<T: Words>(
         scenario.play(
             side,
             bytes,
+            #[inline(always)]
             |number| out.try_push(T::of(number)).is_ok(),
+            #[inline(always)]
             || Some(back.try_pop()?.number()),
         );
     }
@@ -45,21 +47,27 @@ pub fn play_latest<T: Words>(
     mut out: Publisher<T>,
     mut back: Subscriber<T>,
 ) {
-    let send = |number| {
-        if T::IN_PLACE {
-            let mut loan = out.loan().expect("a loan");
-            loan.set(number);
-            loan.commit();
-        } else {
-            out.publish(T::of(number));
-        }
-        true
-    };
-    scenario.play(side, size_of::<T>(), send, || {
-        back.borrow()
-            .filter(|latest| latest.is_new())
-            .map(|latest| latest.number())
-    });
+    scenario.play(
+        side,
+        size_of::<T>(),
+        #[inline(always)]
+        |number| {
+            if T::IN_PLACE {
+                let mut loan = out.loan().expect("a loan");
+                loan.set(number);
+                loan.commit();
+            } else {
+                out.publish(T::of(number));
+            }
+            true
+        },
+        #[inline(always)]
+        || {
+            back.borrow()
+                .filter(|latest| latest.is_new())
+                .map(|latest| latest.number())
+        },
+    );
 }
 
 pub fn ring<T: Words>(scenario: Scenario, side: Side, name: &str) {

@@ -7,6 +7,18 @@ use crate::trial::processor_time;
 use roplat::schema::Message;
 use roplat::sys::clock;
 
+/// Repeats an attempt until it gives something. Unlike a closure, it is always part of the timed loop.
+macro_rules! spin {
+    ($attempt:expr) => {
+        loop {
+            match $attempt {
+                Some(done) => break done,
+                None => spin_loop(),
+            }
+        }
+    };
+}
+
 pub const CAPACITY: usize = 1024;
 
 /// A message of `N` words. Every word is written, and every word is read.
@@ -106,20 +118,25 @@ impl Scenario {
             (Self::Stream, _) => {
                 let (batch, batches) = ((4 * CAPACITY as u64 / scale).max(64), 200);
                 match side {
-                    Side::Ping => time(batch, batches, || assert_eq!(poll(&mut receive), next())),
+                    Side::Ping => time(
+                        batch,
+                        batches,
+                        #[inline(always)]
+                        || assert_eq!(spin!(receive()), next()),
+                    ),
                     Side::Pong => (0..total(batch, batches)).for_each(|_| {
                         let number = next();
-                        poll(|| send(number).then_some(()));
+                        spin!(send(number).then_some(()));
                     }),
                 }
                 // The writer stays until all is read, which some peers need.
                 match side {
-                    Side::Ping => poll(|| send(1).then_some(())),
-                    Side::Pong => _ = poll(&mut receive),
+                    Side::Ping => spin!(send(1).then_some(())),
+                    Side::Pong => _ = spin!(receive()),
                 }
             }
             (Self::Paced, Side::Ping) => {
-                let mut latency = || poll(&mut receive).abs_diff(clock::now());
+                let mut latency = || spin!(receive()).abs_diff(clock::now());
                 (0..PACED_WARM_UP).for_each(|_| _ = latency());
                 let (start, used) = (Instant::now(), processor_time());
                 let latencies: Vec<u64> = (0..PACED).map(|_| latency()).collect();
@@ -128,7 +145,7 @@ impl Scenario {
                     100.0 * (processor_time() - used) / start.elapsed().as_secs_f64()
                 );
                 latencies.iter().for_each(|nanos| println!("{nanos}"));
-                poll(|| send(1).then_some(()));
+                spin!(send(1).then_some(()));
             }
             (Self::Paced, Side::Pong) => {
                 let start = Instant::now();
@@ -137,9 +154,9 @@ impl Scenario {
                         (start + Duration::from_millis(tick))
                             .saturating_duration_since(Instant::now()),
                     );
-                    poll(|| send(clock::now()).then_some(()));
+                    spin!(send(clock::now()).then_some(()));
                 }
-                poll(&mut receive);
+                spin!(receive());
             }
             _ => {
                 let batches = if self == Self::Waiting {
@@ -148,20 +165,25 @@ impl Scenario {
                     (1000 / scale).max(20)
                 };
                 match side {
-                    Side::Ping => time(64, batches, || {
-                        let number = next();
-                        poll(|| send(number).then_some(()));
-                        assert_eq!(poll(&mut receive), number);
-                    }),
+                    Side::Ping => time(
+                        64,
+                        batches,
+                        #[inline(always)]
+                        || {
+                            let number = next();
+                            spin!(send(number).then_some(()));
+                            assert_eq!(spin!(receive()), number);
+                        },
+                    ),
                     Side::Pong => (0..total(64, batches)).for_each(|_| {
-                        let number = poll(&mut receive);
-                        poll(|| send(number).then_some(()));
+                        let number = spin!(receive());
+                        spin!(send(number).then_some(()));
                     }),
                 }
                 // The last answer must not go with its writer.
                 match side {
-                    Side::Ping => poll(|| send(next()).then_some(())),
-                    Side::Pong => _ = poll(&mut receive),
+                    Side::Ping => spin!(send(next()).then_some(())),
+                    Side::Pong => _ = spin!(receive()),
                 }
             }
         }
@@ -198,12 +220,7 @@ pub fn time(batch: u64, batches: u64, mut step: impl FnMut()) {
 
 #[inline(always)]
 pub fn poll<T>(mut attempt: impl FnMut() -> Option<T>) -> T {
-    loop {
-        match attempt() {
-            Some(done) => return done,
-            None => spin_loop(),
-        }
-    }
+    spin!(attempt())
 }
 
 /// Writes a number into the first and the last cache line of a frame.

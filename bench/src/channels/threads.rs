@@ -60,7 +60,9 @@ pub fn run<const N: usize>(contestant: &str, scenario: Scenario) {
                 false => scenario.play(
                     side,
                     bytes,
+                    #[inline(always)]
                     |number| out.push(of(number)).is_ok(),
+                    #[inline(always)]
                     || Some(back.pop().ok()?.number()),
                 ),
             },
@@ -71,7 +73,9 @@ pub fn run<const N: usize>(contestant: &str, scenario: Scenario) {
                 scenario.play(
                     side,
                     bytes,
+                    #[inline(always)]
                     |number| out.push(of(number)).is_ok(),
+                    #[inline(always)]
                     || Some(back.pop()?.number()),
                 )
             },
@@ -82,7 +86,9 @@ pub fn run<const N: usize>(contestant: &str, scenario: Scenario) {
                 scenario.play(
                     side,
                     bytes,
+                    #[inline(always)]
                     |number| out.try_send(of(number)).is_ok(),
+                    #[inline(always)]
                     || Some(back.try_recv().ok()?.number()),
                 )
             },

@@ -31,7 +31,7 @@ impl<T: Payload + ?Sized> Subscriber<T> {
     }
 
     /// The latest value where it lies, with what is known of its freshness.
-    #[inline]
+    #[inline(always)]
     #[allow(clippy::should_implement_trait)]
     pub fn borrow(&mut self) -> Option<Latest<'_, T>> {
         let sample = self.raw.read_latest(Some(T::HEAD))?;

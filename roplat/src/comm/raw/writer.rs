@@ -22,7 +22,7 @@ use crate::sys::atomic::{AtomicU32, fence};
 use crate::sys::fork::Process;
 use crate::sys::{clock, cpu};
 
-/// How far ahead a producer asks for the slots that it will write.
+/// How far ahead a writer asks for the slots that it will write.
 const PREFETCH: u64 = 8;
 /// While an old run remains, the writer tries to free it once in this many messages.
 const COLLECT_EVERY: u64 = 16;
@@ -141,7 +141,9 @@ impl Writer {
         if elements == 0 && self.pool.is_none() && self.is_clear() {
             return Ok(self.begin_slot());
         }
-        self.claim_slowly(elements)
+        // Unwrapped and wrapped again, so that the result above need not pass through memory.
+        let memory = self.claim_slowly(elements)?;
+        Ok(memory)
     }
 
     #[inline(never)]
@@ -219,14 +221,13 @@ impl Writer {
         if self.pool.is_some() {
             self.refer_to_block();
         }
-        match self.kind {
-            Kind::Ring => {
-                let ahead = self.stamp() + PREFETCH;
-                if ahead < self.limit {
-                    cpu::prefetch_write(self.slots.address(ahead).as_ptr());
-                }
-            }
-            Kind::Latest => self.stamp_with_time(),
+        let ahead = PREFETCH
+            + match self.kind {
+                Kind::Ring => self.stamp(),
+                Kind::Latest => self.stamp_with_time(),
+            };
+        if ahead < self.limit {
+            cpu::prefetch_write(self.slots.address(ahead).as_ptr());
         }
         self.bell
             .notify(&self.place, &self.place.header.signals.data_alarm);
@@ -244,8 +245,8 @@ impl Writer {
         message
     }
 
-    #[inline]
-    fn stamp_with_time(&mut self) {
+    #[inline(always)]
+    fn stamp_with_time(&mut self) -> u64 {
         self.slots
             .slot(self.next())
             .before
@@ -255,6 +256,7 @@ impl Writer {
         self.before = clock::now();
         self.run.clock().nanos.store(self.before, Release);
         self.run.clock().message.store(message, Release);
+        message
     }
 
     /// Makes the claimed memory a valid value, if its old bytes are not one.

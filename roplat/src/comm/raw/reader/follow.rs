@@ -75,7 +75,7 @@ impl Reader {
         (self.run_id, self.run_writer, self.slots) = (id, run.writer, run.slots());
         self.next = self.next.max(run.first);
         self.plain =
-            self.place.role == Role::Consumer && shape.is_inline() && self.checker.is_none();
+            self.place.role != Role::Observer && shape.is_inline() && self.checker.is_none();
         self.run = Some(run);
         Ok(())
     }

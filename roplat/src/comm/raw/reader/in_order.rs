@@ -89,7 +89,7 @@ impl Reader {
 
     fn observe(&mut self) {
         let message = self.next;
-        match self.take(message, None) {
+        match self.take(message) {
             Taken::Held => self.count_missed(message),
             Taken::Invalid => {
                 self.count_missed(message);

@@ -16,6 +16,27 @@ impl Reader {
     /// A typed end passes the size of its payload, so that the copy is compiled for it.
     #[inline(always)]
     pub(crate) fn read_latest(&mut self, size: Option<usize>) -> Option<Sample> {
+        let message = self.next;
+        // The common cases, in few instructions: nothing new, or just the next value.
+        if self.plain && !self.bell.watched && self.process.is_current() && !self.may_move_on() {
+            if !self.is_written(message) {
+                (self.is_new, self.reading) = (false, true);
+                return self.held.as_ref().map(|held| held.sample);
+            }
+            if !self.is_written(message + 1)
+                && let Some(held) = self.copy(message, size)
+            {
+                self.skipped = message.saturating_sub(self.last + 1);
+                (self.next, self.last) = (message + 1, message);
+                (self.is_new, self.reading) = (true, true);
+                return Some(self.held.insert(held).sample);
+            }
+        }
+        self.find_latest()
+    }
+
+    #[inline(never)]
+    fn find_latest(&mut self) -> Option<Sample> {
         self.is_new = false;
         let previous = self.last;
         while self.has_new() {
@@ -25,7 +46,7 @@ impl Reader {
                 self.next
             };
             self.next = message + 1;
-            match self.take(message, size) {
+            match self.take(message) {
                 Taken::Held => {
                     (self.is_new, self.last) = (true, message);
                     self.skipped = message.saturating_sub(previous + 1);

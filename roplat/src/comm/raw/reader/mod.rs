@@ -30,7 +30,7 @@ pub struct Reader {
     next: u64,
     slots: Slots,
     process: Process,
-    /// Whether this is a consumer of values that lie in their slots and need no check.
+    /// Whether this is a consumer or a subscriber of values that lie in their slots and need no check.
     plain: bool,
     /// Whether the last read gave a message.
     reading: bool,

@@ -52,40 +52,42 @@ pub(super) enum Taken {
 
 impl Reader {
     /// Tries to hold a message that has been written. If that fails, the old one is still held.
-    #[inline(always)]
-    pub(super) fn take(&mut self, message: u64, size: Option<usize>) -> Taken {
+    #[inline]
+    pub(super) fn take(&mut self, message: u64) -> Taken {
         if self.has_blocks() {
             return self.pin(message);
         }
+        match self.copy(message, None) {
+            Some(held) if self.admit(held.sample) => {
+                self.held = Some(held);
+                Taken::Held
+            }
+            Some(_) => Taken::Invalid,
+            None => Taken::Overtaken,
+        }
+    }
+
+    /// Copies a value out of its slot, unless it is overtaken. The one in hand stays as it is.
+    #[inline(always)]
+    pub(super) fn copy(&mut self, message: u64, size: Option<usize>) -> Option<Held> {
         let size = size.unwrap_or_else(|| self.shape.map_or(0, |shape| shape.head));
         let side = self.free_side();
-        let copy = NonNull::from(&self.scratch[side].0).cast::<u8>();
+        let data = NonNull::from(&self.scratch[side].0).cast::<u8>();
         let before = self.slots.slot(message).before.load(Relaxed);
         // SAFETY: without blocks the payload fits both its slot and the scratch, rounded up to 16.
-        unsafe { racy_copy(self.slots.content(message).as_ptr(), copy.as_ptr(), size) };
-        if !self.is_intact(message) {
-            return Taken::Overtaken;
-        }
-        let sample = Sample {
-            data: copy,
-            elements: 0,
-        };
-        if self.checker.is_some() && !self.admit(sample) {
-            return Taken::Invalid;
-        }
-        self.held = Some(Held {
+        unsafe { racy_copy(self.slots.content(message).as_ptr(), data.as_ptr(), size) };
+        self.is_intact(message).then_some(Held {
             message,
-            sample,
+            sample: Sample { data, elements: 0 },
             run: None,
             block: 0,
             side,
             before,
             published: None,
-        });
-        Taken::Held
+        })
     }
 
-    #[inline(never)]
+    #[inline]
     fn pin(&mut self, message: u64) -> Taken {
         // SAFETY: the run has blocks.
         let reference = unsafe { self.slots.block_ref(message) };
