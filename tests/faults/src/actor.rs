@@ -37,11 +37,16 @@ fn act<const N: usize>(act: &str, cues: &Receiver<()>) -> Result<()> {
         "produce" => {
             let mut producer = ipc::producer::<[u64; N]>(NAME)?;
             println!("open");
-            for number in 1.. {
-                while let Err(refused) = producer.push([number; N], None) {
-                    departure(refused.error)?;
-                    while producer.wait_ready(None).is_err() {}
-                }
+            let mut number = 1;
+            loop {
+                while producer.wait_ready(None).is_err() {}
+                println!("got a consumer");
+                departure(loop {
+                    match producer.push([number; N], None) {
+                        Ok(()) => number += 1,
+                        Err(refused) => break refused.error,
+                    }
+                })?;
             }
         }
         "publish" => {

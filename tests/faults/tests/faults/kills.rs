@@ -163,9 +163,8 @@ fn a_survivor_gathers_no_descriptors_threads_or_mappings() {
         let stage = Stage::new();
         let survivor = stage.open(survivor, LARGE);
         let round = || {
-            let victim_reads = victim == "consume";
             let victim = stage.open(victim, LARGE);
-            if victim_reads { &victim } else { &survivor }.says("got");
+            survivor.says("got");
             drop(victim);
             survivor.says("peer gone");
             survivor.holdings()
@@ -270,6 +269,7 @@ fn death_is_detected_between_two_processes_number_one() {
 
     let producer = start("produce");
     assert_eq!(consumer.says("got"), "1");
+    producer.says("got");
     drop(consumer);
     producer.says("peer gone");
 }
