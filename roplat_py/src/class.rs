@@ -15,9 +15,10 @@ use crate::codec::types;
 /// No larger instance is made ahead of its use.
 const MAX_SPARE: usize = 1 << 20;
 
-pub(crate) struct Class {
-    pub class: Py<PyType>,
-    pub layout: Layout,
+/// A ctypes class, and the layout of its values.
+pub struct Class {
+    pub(crate) class: Py<PyType>,
+    pub(crate) layout: Layout,
     /// The constructor of ctypes itself, so that no `__new__` or `__init__` of the user's runs.
     allocate: ffi::newfunc,
     no_arguments: Py<PyTuple>,
@@ -25,6 +26,7 @@ pub(crate) struct Class {
 }
 
 impl Class {
+    /// The caller has made sure that `class` has this layout.
     pub fn new(class: Bound<'_, PyType>, layout: &Layout) -> PyResult<Self> {
         let py = class.py();
         let ctypes = py.import("ctypes")?;
@@ -48,7 +50,7 @@ impl Class {
         Err(PyTypeError::new_err(format!("{class} is no ctypes type")))
     }
 
-    pub fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.layout.size()
     }
 

@@ -21,6 +21,7 @@ mod view;
 mod wait;
 mod writer;
 
+pub use class::Class;
 pub use embed::embed;
 pub use end::RawEnd;
 pub use error::to_python_error;
