@@ -14,6 +14,10 @@ mod generator;
 #[doc(hidden)]
 pub mod model;
 mod names;
+#[doc(hidden)]
+pub mod node;
+#[doc(hidden)]
+pub mod opaque;
 mod python;
 mod source;
 mod unit;
@@ -21,3 +25,5 @@ mod unit;
 pub use error::Error;
 pub use generator::{Generator, Output};
 pub use python::python_source;
+#[doc(hidden)]
+pub use source::stem as module_name;

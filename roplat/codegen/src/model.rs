@@ -6,6 +6,8 @@ use syn::ext::IdentExt;
 use syn::parse::Parser;
 use syn::{Attribute, Data, DeriveInput, Error, Expr, ExprLit, Ident, Lit, LitInt, Meta, Result};
 
+use crate::opaque;
+
 /// A message type, with the types of its fields still unresolved.
 pub struct Definition {
     /// The type's name.
@@ -112,6 +114,9 @@ impl Definition {
 fn version(options: TokenStream) -> Result<u32> {
     let mut version = None;
     let parser = syn::meta::parser(|option| {
+        if option.path.is_ident("lang") {
+            return Err(option.error(opaque::STANDS_ALONE));
+        }
         if !option.path.is_ident("version") {
             return Err(option.error("unknown option: expected `version = N`"));
         }

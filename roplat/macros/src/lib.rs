@@ -1,6 +1,8 @@
 //! The procedural macros of Roplat. Use them through the `roplat` crate.
 
 mod message;
+mod node;
+mod opaque;
 mod system;
 
 use proc_macro::TokenStream;
@@ -10,6 +12,9 @@ use proc_macro::TokenStream;
 ///
 /// Its fields are integers, floats, `bool`, arrays, `BoundedStr`, `BoundedVec` and other messages.
 /// `#[roplat_msg(version = 2)]` marks a change of meaning that leaves the layout as it was.
+///
+/// `#[roplat_msg(lang = "cpp")]` or `lang = "py"` makes a unit struct an opaque message instead: a
+/// reference to an object of that language.
 #[proc_macro_attribute]
 pub fn roplat_msg(options: TokenStream, item: TokenStream) -> TokenStream {
     message::expand(options.into(), item.into()).into()
@@ -22,4 +27,14 @@ pub fn roplat_msg(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn system(options: TokenStream, item: TokenStream) -> TokenStream {
     system::expand(options.into(), item.into()).into()
+}
+
+/// Makes a struct the node that runs a C++ or Python class.
+///
+/// `#[node(cpp = "robot::Filter", input = Sample, output = Pose)]`, or `py = "module.Class"`. The
+/// input and the output are `()` unless given. The struct's fields become the arguments of `new`,
+/// and go to the class's constructor. The manual is `docs/foreign-nodes.md`.
+#[proc_macro_attribute]
+pub fn node(options: TokenStream, item: TokenStream) -> TokenStream {
+    node::expand(options.into(), item.into()).into()
 }

@@ -5,17 +5,24 @@ use std::collections::HashSet;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use roplat_codegen::model::{Body, Definition, EnumRepr, Field, Primitive, Variant};
+use roplat_codegen::opaque;
 use syn::spanned::Spanned;
 
 pub(crate) fn expand(options: TokenStream, item: TokenStream) -> TokenStream {
-    // The item stays even after an error, so that its uses cause no further ones.
-    let added = syn::parse2(item.clone())
-        .and_then(|input| Definition::parse(options, &input))
-        .map_or_else(syn::Error::into_compile_error, |definition| {
-            implement(&definition)
-        });
+    let expanded = syn::parse2(item.clone()).and_then(|input| {
+        if let Some(language) = opaque::language(options.clone(), &input)? {
+            return Ok(crate::opaque::expand(language, &input));
+        }
+        let added = implement(&Definition::parse(options, &input)?);
+        Ok(quote!(#item #added))
+    });
+    let expanded = expanded.unwrap_or_else(|error| {
+        // The item stays even after an error, so that its uses cause no further ones.
+        let error = error.into_compile_error();
+        quote!(#item #error)
+    });
     // Other processes construct its variants and read its fields.
-    quote!(#[allow(dead_code)] #item #added)
+    quote!(#[allow(dead_code)] #expanded)
 }
 
 fn implement(definition: &Definition) -> TokenStream {

@@ -24,5 +24,5 @@ pub use tap::Tap;
 #[doc(hidden)]
 pub mod __private {
     pub use super::graph::*;
-    pub use super::run::{Blame, DONE, Domain, Sendable, check, hooks, system};
+    pub use super::run::{Blame, DONE, Domain, Sendable, check, hooks, in_domain, system};
 }

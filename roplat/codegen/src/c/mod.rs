@@ -5,7 +5,7 @@
 
 mod enumeration;
 mod record;
-mod spelling;
+pub(crate) mod spelling;
 
 use std::collections::HashSet;
 

@@ -35,7 +35,7 @@ pub(super) fn unprefixed(name: &str) -> String {
 }
 
 /// The name of a struct or an enum. It depends on nothing else, so all headers agree on it.
-pub(super) fn type_name(name: &str) -> String {
+pub(crate) fn type_name(name: &str) -> String {
     if is_reserved(name) {
         format!("{name}_")
     } else {
@@ -43,7 +43,7 @@ pub(super) fn type_name(name: &str) -> String {
     }
 }
 
-pub(super) fn primitive(primitive: Primitive) -> &'static str {
+pub(crate) fn primitive(primitive: Primitive) -> &'static str {
     match primitive {
         Primitive::Bool => "bool",
         Primitive::U8 => "uint8_t",

@@ -10,8 +10,8 @@ use syn::spanned::Spanned;
 use syn::{Attribute, DeriveInput, Expr, Ident, ImplItem, Item, ItemType, Meta, Type, UseTree};
 
 use super::Result;
-use crate::Error;
 use crate::model::{self, Definition};
+use crate::{Error, opaque};
 
 const MAX_FILE: u64 = 16 << 20;
 const MAX_BRACKETS: usize = 128;
@@ -170,7 +170,9 @@ impl Index {
             this: Some(name.clone()),
         };
         let mut message = None;
-        if let Some(options) = message_options(&item.attrs)? {
+        if let Some(options) = message_options(&item.attrs)?
+            && opaque::language(options.clone(), &item)?.is_none()
+        {
             message = Some(self.messages.len());
             self.messages
                 .push((scope.clone(), Definition::parse(options, &item)?));
@@ -285,7 +287,7 @@ fn read_text(path: &Path) -> Result<String> {
 }
 
 /// As in Rust, `msgs/mod.rs` is the module `msgs`.
-fn stem(path: &Path) -> Result<String> {
+pub fn stem(path: &Path) -> Result<String> {
     let path = std::path::absolute(path).map_err(Error::io(path))?;
     let name = match path.file_stem() {
         Some(stem) if stem == "mod" => path.parent().and_then(Path::file_name),

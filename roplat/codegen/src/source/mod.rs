@@ -16,6 +16,7 @@ use roplat_schema::Layout;
 use crate::Error;
 use crate::model::{Body, Definition, Field};
 use crate::unit::{Docs, Unit, key, own_name};
+pub use index::stem;
 use index::{Index, Scope};
 
 /// How many aliases, constants, operators and types may lie within each other.

@@ -93,6 +93,12 @@ pub fn tick_number() -> u64 {
     NUMBER.with(Cell::get)
 }
 
+/// Whether the calling thread is a domain's.
+pub fn in_domain() -> bool {
+    let is_domain = |place: &Place| place.domain.is_some();
+    PLACE.try_with(|place| place.borrow().as_ref().is_some_and(is_domain)) == Ok(true)
+}
+
 pub fn control() -> Option<Arc<Control>> {
     PLACE.with_borrow(|place| place.as_ref().map(|place| place.control.clone()))
 }

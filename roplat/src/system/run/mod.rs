@@ -21,7 +21,7 @@ mod simulation;
 mod waiter;
 
 pub use clock::Clock;
-pub use context::{Tick, stop, stop_handle, tick};
+pub use context::{Tick, in_domain, stop, stop_handle, tick};
 pub(super) use context::{now, progress, rendezvous};
 pub(super) use control::{Control, Phase};
 pub use domain::{Domain, hooks};
