@@ -22,7 +22,7 @@ roplat.h:
 	ROPLAT_WRITE_HEADER=1 cargo test --package roplat-ffi --test header
 
 # All but what cbindgen writes, and the generator's templates and fixtures.
-CPP_SOURCES = $(shell find $(wildcard bench/cpp examples roplat roplat-ffi/tests roplat_cpp tests) \
+CPP_SOURCES = $(shell find $(wildcard bench/cpp bench/foreign examples roplat roplat-ffi/tests roplat_cpp tests) \
 	\( -name '*.[ch]' -o -name '*.cpp' \) -not -path '*/fixtures/*' -not -path 'roplat/codegen/*')
 
 lint: lint-cpp

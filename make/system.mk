@@ -6,3 +6,14 @@ test: example-pendulum
 
 example-pendulum:
 	cargo run --package example-pendulum
+
+# C++ and Python nodes. With the tests it is built as they are, so that no crate is built twice.
+.PHONY: example-polyglot
+
+POLYGLOT_TARGETS = $(if $(filter test%,$(MAKECMDGOALS)),--workspace --all-targets,--package example-polyglot)
+
+test: example-polyglot
+
+example-polyglot: $(TOOLS)
+	cargo build $(POLYGLOT_TARGETS)
+	target/debug/example-polyglot
