@@ -6,6 +6,7 @@ use std::ptr::{self, NonNull};
 use roplat_schema::{Message, Schema};
 
 use super::raw::Sample;
+use crate::sys::cpu;
 
 /// A variable-size payload with a typed header, such as an image with its size and time.
 #[derive(Debug)]
@@ -186,7 +187,7 @@ pub trait Source<T: ?Sized>: sealed::Source<T> {
 
     /// # Safety
     ///
-    /// `to` has room for a payload of `elements` elements.
+    /// `to` is claimed memory, with room for a payload of `elements` elements.
     #[doc(hidden)]
     unsafe fn write(self, to: NonNull<u8>, elements: usize);
 }
@@ -195,7 +196,7 @@ impl<T> Source<T> for T {
     #[inline(always)]
     unsafe fn write(self, to: NonNull<u8>, _: usize) {
         // SAFETY: passed on from the caller.
-        unsafe { to.cast().write(self) }
+        unsafe { cpu::write_wide(to, self) }
     }
 }
 
@@ -203,7 +204,7 @@ impl<T: Clone> Source<T> for &T {
     #[inline(always)]
     unsafe fn write(self, to: NonNull<u8>, _: usize) {
         // SAFETY: passed on from the caller.
-        unsafe { to.cast().write(self.clone()) }
+        unsafe { cpu::write_wide(to, self.clone()) }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Hints to the processor.
 
 use std::hint::spin_loop;
+use std::ptr::NonNull;
 
 use super::clock;
 
@@ -14,6 +15,28 @@ pub fn prefetch_write(line: *const u8) {
         #[cfg(target_arch = "aarch64")]
         std::arch::asm!("prfm pstl1keep, [{}]", in(reg) line, options(nostack, readonly, preserves_flags));
     }
+}
+
+/// Moves a value with few, wide stores. A stream between cores is bound by the number of stores.
+///
+/// # Safety
+///
+/// `to` is aligned to 16 and for `T`, and has room for a `T`.
+#[inline(always)]
+pub unsafe fn write_wide<T>(to: NonNull<u8>, value: T) {
+    #[cfg(target_arch = "x86_64")]
+    if size_of::<T>() <= 64 && size_of::<T>().is_multiple_of(16) {
+        type Wide = std::mem::MaybeUninit<std::arch::x86_64::__m128i>;
+        let value = std::mem::ManuallyDrop::new(value);
+        let (from, to) = ((&raw const value).cast::<Wide>(), to.cast::<Wide>());
+        for index in 0..size_of::<T>() / 16 {
+            // SAFETY: both have that many parts. A volatile store is not split into its fields again.
+            unsafe { to.add(index).write_volatile(from.add(index).read_unaligned()) };
+        }
+        return;
+    }
+    // SAFETY: passed on from the caller.
+    unsafe { to.cast().write(value) }
 }
 
 /// Polls `done` for about `nanos`, and says whether it came true.
