@@ -51,6 +51,10 @@ pub fn print(case: &Case, outcome: &Outcome) {
             format!("{faster:.2} × faster"),
             format!("{least}: {}", verdict(faster >= least)),
         ),
+        Target::Under(most) => (
+            String::new(),
+            format!("under {}: {}", time(most), verdict(ours < most)),
+        ),
         Target::None => (
             peer.map_or(String::new(), |_| format!("{faster:.2} × faster")),
             String::new(),

@@ -28,6 +28,8 @@ pub enum Target {
     WithinPeer(f64),
     /// Our time over the floor's is at most this.
     WithinFloor(f64),
+    /// Our time is under so many nanoseconds.
+    Under(f64),
     None,
 }
 

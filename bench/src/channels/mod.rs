@@ -21,6 +21,9 @@ pub fn work(job: &[String]) {
     } else {
         Side::Pong
     };
+    if scenario == "open" {
+        return ours::open(bytes.parse().expect("a size"));
+    }
     let run = match bytes.as_str() {
         "8" => run::<1>,
         "32" => run::<4>,
@@ -167,6 +170,11 @@ pub fn cases() -> Vec<Case> {
             ..case(name, ours, vec![peer], target)
         }
     };
+    let opening = |bytes| {
+        let ours = in_threads("", "roplat", "open", bytes);
+        let name = format!("open an end of a channel of {}", size(bytes));
+        case(&name, ours, vec![], Target::Under(1e6))
+    };
     let triple = |which| in_threads("triple_buffer", which, "round-trip", 32);
     let fan_out = |readers| in_threads("1 reader", readers, "fan-out", 32);
 
@@ -248,6 +256,8 @@ pub fn cases() -> Vec<Case> {
             vec![triple("triple")],
             Target::None,
         )),
+        opening(64 << 10),
+        opening(1 << 20),
         frames(64 << 10, Target::None),
         frames(64 << 20, Target::None),
         in_python(

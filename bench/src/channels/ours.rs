@@ -1,9 +1,11 @@
 //! Roplat's part in the scenarios.
 
+use std::time::Instant;
+
 use roplat::comm::{Consumer, Producer, Publisher, Subscriber};
 use roplat::ipc::{self, Rendezvous};
 
-use super::scenario::{CAPACITY, Scenario, Side, Words, mark, marked};
+use super::scenario::{CAPACITY, Payload, Scenario, Side, Words, mark, marked};
 
 pub fn play_ring<T: Words>(
     scenario: Scenario,
@@ -104,4 +106,16 @@ pub fn frames(len: usize, side: Side, name: &str) {
         true
     };
     Scenario::RoundTrip.play(side, 128, send, || Some(marked(&back.borrow()?)));
+}
+
+/// Times the slower end's opening of new rings whose slots take `bytes`.
+pub fn open(bytes: usize) {
+    let meet = Rendezvous::default().capacity(bytes / 64);
+    for _ in 0..50 {
+        let start = Instant::now();
+        let _producer = meet.producer::<Payload<4>>("fresh").expect("a producer");
+        let first = start.elapsed();
+        let _consumer = meet.consumer::<Payload<4>>("fresh").expect("a consumer");
+        println!("{}", first.max(start.elapsed() - first).as_nanos());
+    }
 }

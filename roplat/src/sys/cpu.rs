@@ -31,7 +31,10 @@ pub unsafe fn write_wide<T>(to: NonNull<u8>, value: T) {
         let (from, to) = ((&raw const value).cast::<Wide>(), to.cast::<Wide>());
         for index in 0..size_of::<T>() / 16 {
             // SAFETY: both have that many parts. A volatile store is not split into its fields again.
-            unsafe { to.add(index).write_volatile(from.add(index).read_unaligned()) };
+            unsafe {
+                to.add(index)
+                    .write_volatile(from.add(index).read_unaligned())
+            };
         }
         return;
     }
