@@ -198,7 +198,7 @@ impl Writer {
     /// # Safety
     ///
     /// The last call on this end was a successful claim, and nothing writes to its memory any more.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn commit(&mut self) -> Result<()> {
         self.place.check_process()?;
         if self.trusted_by_readers

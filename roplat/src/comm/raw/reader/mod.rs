@@ -115,7 +115,7 @@ impl Reader {
     ///
     /// The payload is valid and unchanged until the next call that takes `&mut self`. A consumer or an
     /// observer gets the same message again until it calls [`finish`](Self::finish).
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self) -> Option<Sample> {
         match self.place.role {
             Role::Subscriber => self.read_latest(None),
@@ -124,7 +124,7 @@ impl Reader {
     }
 
     /// Moves a consumer or an observer past the message that the last read gave, if it gave one.
-    #[inline]
+    #[inline(always)]
     pub fn finish(&mut self) {
         match self.place.role {
             Role::Consumer => self.finish_consumed(),
