@@ -141,27 +141,13 @@ impl<T> Table<T> {
     }
 
     /// The object, for the call that ends what [`Held::lend`] began.
-    #[inline]
+    #[inline(always)]
     pub fn take_back<H>(&self, handle: *const H) -> Outcome<Held<'_, T>> {
         let (entry, token) = self.find(handle);
-        loop {
-            if entry.advance(token, Phase::Lent, Phase::Busy) {
-                return Ok(Held::new(entry, token, Phase::Idle));
-            }
-            if entry.advance(token, Phase::Orphaned, Phase::Busy) {
-                // SAFETY: the entry is busy for this thread, and closed.
-                drop(unsafe { entry.vacate() });
-                return Err(closed());
-            }
-            let state = entry.state.load(Relaxed);
-            if state == token.with(Phase::Idle) {
-                return Err(Failed::invalid("the end has no open loan or borrow"));
-            }
-            if !token.owns(state) || state == token.with(Phase::Busy) || entry.is_inherited() {
-                return Err(entry.refusal(token));
-            }
-            thread::yield_now();
+        while !entry.advance(token, Phase::Lent, Phase::Busy) {
+            entry.await_visitor(token)?;
         }
+        Ok(Held::new(entry, token, Phase::Idle))
     }
 
     /// Closes the handle and gives its object, unless that is in use.
@@ -225,6 +211,25 @@ impl<T> Entry<T> {
 
     fn is_inherited(&self) -> bool {
         self.process.load(Relaxed) != process::id()
+    }
+
+    /// Deals with an entry that was expected to be lent. It succeeds if that is worth another try.
+    #[cold]
+    fn await_visitor(&self, token: Token) -> Outcome {
+        if self.advance(token, Phase::Orphaned, Phase::Busy) {
+            // SAFETY: the entry is busy for this thread, and closed.
+            drop(unsafe { self.vacate() });
+            return Err(closed());
+        }
+        let state = self.state.load(Relaxed);
+        if state == token.with(Phase::Idle) {
+            return Err(Failed::invalid("the end has no open loan or borrow"));
+        }
+        if !token.owns(state) || state == token.with(Phase::Busy) || self.is_inherited() {
+            return Err(self.refusal(token));
+        }
+        thread::yield_now();
+        Ok(())
     }
 
     /// Succeeds once for each handle.

@@ -19,6 +19,7 @@ mod end;
 mod handle;
 mod log;
 mod open;
+mod payload;
 mod query;
 mod read;
 mod result;

@@ -9,7 +9,7 @@ use roplat::comm::raw::{self, Kind, Role};
 use roplat::ipc::Rendezvous;
 
 use crate::argument::{self, array, output};
-use crate::end::{ENDS, EndHandle, RawEnd, register, wrong_role};
+use crate::end::{ENDS, EndHandle, RawEnd, check_role, register};
 use crate::log;
 use crate::result::{Code, Failed, Outcome, guard};
 
@@ -186,15 +186,13 @@ pub unsafe extern "C" fn roplat_check(
 ) -> Code {
     guard(|| {
         let (mut end, role) = (ENDS.visit(end)?, role_of(role)?);
-        if end.role != role {
-            return Err(wrong_role(end.role, &[role]));
-        }
+        check_role(end.raw.role(), &[role])?;
         if layout.is_null() {
             return Ok(());
         }
         // SAFETY: the caller passes a C string.
         let wanted = unsafe { argument::schema(layout) }?;
-        match end.schema()?.first_difference(&wanted) {
+        match end.raw.learn_schema()?.first_difference(&wanted) {
             None => Ok(()),
             Some(difference) => Err(Failed::from(Error::SchemaMismatch {
                 channel: "an end that was handed over".into(),

@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use roplat::comm::{self, raw::Role};
 
 use crate::argument::{self, ROPLAT_FOREVER, c_text, output};
-use crate::end::{ENDS, EndHandle, OpenEnd, RawEnd};
+use crate::end::{ENDS, EndHandle, RawEnd};
 use crate::read::READERS;
 use crate::result::{Code, Failed, Outcome, guard};
 
@@ -68,11 +68,11 @@ pub const ROPLAT_AGE: u32 = 9;
 /// 1 if a subscriber's channel has a publisher, else 0.
 pub const ROPLAT_PUBLISHER_ALIVE: u32 = 10;
 
-fn property_of(end: &mut OpenEnd, property: u32) -> Outcome<u64> {
+fn property_of(end: &mut RawEnd, property: u32) -> Outcome<u64> {
     const SUBSCRIBER: &[Role] = &[Role::Subscriber];
     Ok(match property {
         ROPLAT_CAPACITY => end.writer(&[Role::Producer])?.capacity() as u64,
-        ROPLAT_UNREAD => match &mut end.raw {
+        ROPLAT_UNREAD => match end {
             RawEnd::Writer(writer) => writer.unread() as u64,
             RawEnd::Reader(reader) => reader.unread() as u64,
         },
@@ -99,7 +99,7 @@ pub extern "C" fn roplat_get(
     value: Option<&mut MaybeUninit<u64>>,
 ) -> Code {
     guard(|| {
-        output(value, "value")?.write(property_of(&mut *ENDS.visit(end)?, property)?);
+        output(value, "value")?.write(property_of(&mut ENDS.visit(end)?.raw, property)?);
         Ok(())
     })
 }
@@ -114,7 +114,7 @@ pub extern "C" fn roplat_get_layout(
 ) -> Code {
     guard(|| {
         let (mut end, layout) = (ENDS.visit(end)?, output(layout, "layout")?);
-        let text = end.schema()?.to_string();
+        let text = end.raw.learn_schema()?.to_string();
         layout.write(end.layout.get_or_insert_with(|| c_text(&text)).as_ptr());
         Ok(())
     })

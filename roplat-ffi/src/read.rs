@@ -2,34 +2,46 @@
 
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
+use std::ptr::NonNull;
 use std::time::Duration;
 
 use roplat::Error;
 use roplat::comm::raw::{Reader, Role, Sample};
 
 use crate::argument::{array, output, timeout};
-use crate::end::{ENDS, EndHandle, OpenEnd, RawEnd, View, with_end};
+use crate::end::{ENDS, EndHandle, OpenEnd, RawEnd, with_end};
+use crate::payload::{View, copy};
 use crate::result::{Code, EMPTY, Failed, Outcome, guard};
 
 const IN_ORDER: &[Role] = &[Role::Consumer, Role::Observer];
 const SUBSCRIBER: &[Role] = &[Role::Subscriber];
 pub(crate) const READERS: &[Role] = &[Role::Consumer, Role::Subscriber, Role::Observer];
 
+/// How a call reads. The times are in nanoseconds.
+#[derive(Clone, Copy)]
+enum How {
+    Now,
+    NoOlderThan(u64),
+    Within(u64),
+}
+
 #[inline(always)]
-fn read_now(reader: &mut Reader) -> Outcome<Sample> {
-    match reader.read() {
-        Some(sample) => Ok(sample),
-        None if reader.is_inherited() => Err(Error::Forked.into()),
-        None => Err(EMPTY),
+fn read(reader: &mut Reader, how: How) -> Outcome<Sample> {
+    if let How::Within(nanos) = how {
+        return Ok(reader.read_within(timeout(nanos))?);
+    }
+    match (reader.read(), how) {
+        (None, _) if reader.is_inherited() => Err(Error::Forked.into()),
+        (_, How::NoOlderThan(nanos))
+            if (reader.age()).is_none_or(|age| age > Duration::from_nanos(nanos)) =>
+        {
+            Err(EMPTY)
+        }
+        (sample, _) => sample.ok_or(EMPTY),
     }
 }
 
-#[inline(always)]
-fn read_within(nanos: u64) -> impl FnOnce(&mut Reader) -> Outcome<Sample> {
-    move |reader| Ok(reader.read_within(timeout(nanos))?)
-}
-
-/// Reads in the given way, and copies the fixed-size message. A failed check leaves it queued.
+/// Copies a fixed-size message. A failed check leaves it queued.
 ///
 /// # Safety
 ///
@@ -40,18 +52,48 @@ unsafe fn receive(
     roles: &[Role],
     message: *mut c_void,
     size: usize,
-    read: impl FnOnce(&mut Reader) -> Outcome<Sample>,
+    how: How,
 ) -> Outcome {
+    // Here the compiler knows the role, and so leaves out the code for the others.
+    if let RawEnd::Reader(reader) = &mut end.raw
+        && let Some(message) = NonNull::new(message.cast())
+        && end.sizes.is_exactly(size)
+        && reader.role() == roles[0]
+    {
+        let sample = read(reader, how)?;
+        // SAFETY: the read gave a message, which has no more than `size` bytes.
+        unsafe { copy(sample.data, message, end.sizes.bytes(0)) };
+        reader.finish();
+        return Ok(());
+    }
+    // SAFETY: passed on from the caller.
+    unsafe { receive_checked(end, roles, message, size, how) }
+}
+
+/// # Safety
+///
+/// As for [`receive`].
+#[inline(never)]
+unsafe fn receive_checked(
+    end: &mut OpenEnd,
+    roles: &[Role],
+    message: *mut c_void,
+    size: usize,
+    how: How,
+) -> Outcome {
+    let (reader, sizes) = (end.raw.reader(roles)?, &mut end.sizes);
     let message = array(message.cast::<u8>(), size, "message")?;
-    end.reader(roles)?;
-    end.sizes.map_or(Ok(()), |sizes| sizes.check_fixed(size))?;
-    let sample = read(end.reader(roles)?)?;
+    let mut check_size = |reader: &Reader| match sizes.learn(reader) && !sizes.is_exactly(size) {
+        true => Err(sizes.refuse(size)),
+        false => Ok(()),
+    };
+    check_size(reader)?;
+    let sample = read(reader, how)?;
     // Again, since an end with no type may learn its channel's only as it reads.
-    let sizes = end.sizes()?;
-    sizes.check_fixed(size)?;
+    check_size(reader)?;
     // SAFETY: the read gave a message, which has no more than `size` bytes.
-    unsafe { message.copy_from_nonoverlapping(sample.data, sizes.head) };
-    end.reader(roles)?.finish();
+    unsafe { copy(sample.data, message, sizes.bytes(0)) };
+    reader.finish();
     Ok(())
 }
 
@@ -65,7 +107,7 @@ pub unsafe extern "C" fn roplat_try_pop(
 ) -> Code {
     // SAFETY: the caller passes room for `size` bytes.
     with_end(reader, |end| unsafe {
-        receive(end, IN_ORDER, message, size, read_now)
+        receive(end, IN_ORDER, message, size, How::Now)
     })
 }
 
@@ -82,7 +124,7 @@ pub unsafe extern "C" fn roplat_pop(
 ) -> Code {
     // SAFETY: the caller passes room for `size` bytes.
     with_end(reader, |end| unsafe {
-        receive(end, IN_ORDER, message, size, read_within(timeout_ns))
+        receive(end, IN_ORDER, message, size, How::Within(timeout_ns))
     })
 }
 
@@ -103,7 +145,7 @@ pub unsafe extern "C" fn roplat_try_pop_batch(
         while *popped < most {
             let message = messages.wrapping_byte_add(*popped * size);
             // SAFETY: the caller passes room for `most` messages.
-            match unsafe { receive(end, IN_ORDER, message, size, read_now) } {
+            match unsafe { receive(end, IN_ORDER, message, size, How::Now) } {
                 Ok(()) => *popped += 1,
                 Err(Failed(Code::RoplatEmpty)) => break,
                 failed => return failed,
@@ -122,7 +164,7 @@ pub unsafe extern "C" fn roplat_get_latest(
 ) -> Code {
     // SAFETY: the caller passes room for `size` bytes.
     with_end(subscriber, |end| unsafe {
-        receive(end, SUBSCRIBER, message, size, read_now)
+        receive(end, SUBSCRIBER, message, size, How::Now)
     })
 }
 
@@ -134,14 +176,9 @@ pub unsafe extern "C" fn roplat_get_fresh(
     size: usize,
     max_age_ns: u64,
 ) -> Code {
-    let read_fresh = |reader: &mut Reader| {
-        let sample = read_now(reader)?;
-        let is_fresh = |age| age <= Duration::from_nanos(max_age_ns);
-        (reader.age().is_some_and(is_fresh).then_some(sample)).ok_or(EMPTY)
-    };
     // SAFETY: the caller passes room for `size` bytes.
     with_end(subscriber, |end| unsafe {
-        receive(end, SUBSCRIBER, message, size, read_fresh)
+        receive(end, SUBSCRIBER, message, size, How::NoOlderThan(max_age_ns))
     })
 }
 
@@ -157,25 +194,26 @@ pub unsafe extern "C" fn roplat_wait_new(
 ) -> Code {
     // SAFETY: the caller passes room for `size` bytes.
     with_end(subscriber, |end| unsafe {
-        receive(end, SUBSCRIBER, message, size, read_within(timeout_ns))
+        receive(end, SUBSCRIBER, message, size, How::Within(timeout_ns))
     })
 }
 
 #[inline(always)]
-fn borrow(
-    reader: *mut EndHandle,
-    view: Option<&mut MaybeUninit<View>>,
-    read: impl FnOnce(&mut Reader) -> Outcome<Sample>,
-) -> Code {
-    with_end(reader, |end| {
-        let view = output(view, "view")?;
-        let reader = end.reader(READERS)?;
-        let sample = read(reader)?;
-        let is_new = reader.role() != Role::Subscriber || reader.is_new();
-        view.write(end.sizes()?.view(sample, is_new));
-        end.lend();
-        Ok(())
-    })
+fn borrow(reader: *mut EndHandle, view: Option<&mut MaybeUninit<View>>, how: How) -> Code {
+    with_end(
+        reader,
+        #[inline(always)]
+        |held| {
+            let (view, end) = (output(view, "view")?, &mut **held);
+            let reader = end.raw.reader(READERS)?;
+            let sample = read(reader, how)?;
+            let is_new = reader.role() != Role::Subscriber || reader.is_new();
+            end.sizes.learn(reader);
+            view.write(end.sizes.view(sample, is_new));
+            held.lend();
+            Ok(())
+        },
+    )
 }
 
 /// Shows the next message, or a subscriber's latest value, where it lies, or gives `ROPLAT_EMPTY`.
@@ -187,7 +225,7 @@ pub extern "C" fn roplat_borrow(
     reader: *mut EndHandle,
     view: Option<&mut MaybeUninit<View>>,
 ) -> Code {
-    borrow(reader, view, read_now)
+    borrow(reader, view, How::Now)
 }
 
 /// Like `roplat_borrow`, but waits as `roplat_pop` or `roplat_wait_new` does.
@@ -197,7 +235,7 @@ pub extern "C" fn roplat_borrow_within(
     timeout_ns: u64,
     view: Option<&mut MaybeUninit<View>>,
 ) -> Code {
-    borrow(reader, view, read_within(timeout_ns))
+    borrow(reader, view, How::Within(timeout_ns))
 }
 
 /// Ends the open borrow, which takes its message, or the open loan, which sends nothing.

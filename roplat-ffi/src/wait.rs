@@ -17,7 +17,7 @@ use crate::result::{Code, Outcome, guard};
 #[unsafe(no_mangle)]
 pub extern "C" fn roplat_wait_ready(producer: *mut EndHandle, timeout_ns: u64) -> Code {
     with_end(producer, |end| {
-        let producer = end.writer(&[Role::Producer])?;
+        let producer = end.raw.writer(&[Role::Producer])?;
         Ok(producer.wait_ready(timeout(timeout_ns))?)
     })
 }
@@ -26,7 +26,7 @@ pub extern "C" fn roplat_wait_ready(producer: *mut EndHandle, timeout_ns: u64) -
 #[unsafe(no_mangle)]
 pub extern "C" fn roplat_wait(reader: *mut EndHandle, timeout_ns: u64) -> Code {
     with_end(reader, |end| {
-        let reader = end.reader(READERS)?;
+        let reader = end.raw.reader(READERS)?;
         Ok(match reader.role() {
             Role::Subscriber => reader.wait(timeout(timeout_ns)),
             // Reading passes over invalid messages, so that the next borrow is sure to find one.

@@ -7,14 +7,22 @@ use std::ptr::NonNull;
 use roplat::comm::raw::{Role, Sample, Writer};
 
 use crate::argument::{array, output, timeout};
-use crate::end::{ENDS, EndHandle, OpenEnd, View, with_end};
+use crate::end::{ENDS, EndHandle, OpenEnd, with_end};
+use crate::payload::{View, copy};
 use crate::result::{Code, Failed, Outcome, guard};
 
 const PRODUCER: &[Role] = &[Role::Producer];
 const WRITERS: &[Role] = &[Role::Producer, Role::Publisher];
 
-/// Claims memory in the given way, and sends a copy of `message` in it.
-///
+/// Claims memory, and waits for it only if there is a timeout.
+#[inline(always)]
+fn claim(writer: &mut Writer, elements: usize, timeout_ns: Option<u64>) -> Outcome<NonNull<u8>> {
+    Ok(match timeout_ns {
+        None => writer.claim(elements)?,
+        Some(nanos) => writer.claim_within(elements, timeout(nanos))?,
+    })
+}
+
 /// # Safety
 ///
 /// `message` is null or has `size` bytes.
@@ -24,14 +32,15 @@ unsafe fn send(
     roles: &[Role],
     message: *const c_void,
     size: usize,
-    claim: impl FnOnce(&mut Writer, usize) -> roplat::Result<NonNull<u8>>,
+    timeout_ns: Option<u64>,
 ) -> Outcome {
-    let (sizes, writer) = (end.sizes(), end.writer(roles)?);
-    let (sizes, message) = (sizes?, array(message.cast::<u8>(), size, "message")?);
-    let elements = sizes.elements(size)?;
+    let writer = end.raw.writer(roles)?;
+    let message = array(message.cast::<u8>(), size, "message")?;
+    let elements = end.sizes.elements(size)?;
+    let memory = claim(writer, elements, timeout_ns)?;
     // SAFETY: the memory is claimed for that many elements, which are no more than `size` bytes.
     unsafe {
-        claim(writer, elements)?.copy_from_nonoverlapping(message, sizes.bytes(elements));
+        copy(message, memory, end.sizes.bytes(elements));
         Ok(writer.commit()?)
     }
 }
@@ -48,7 +57,7 @@ pub unsafe extern "C" fn roplat_try_push(
 ) -> Code {
     // SAFETY: the caller passes `size` bytes.
     with_end(producer, |end| unsafe {
-        send(end, PRODUCER, message, size, Writer::claim)
+        send(end, PRODUCER, message, size, None)
     })
 }
 
@@ -62,9 +71,7 @@ pub unsafe extern "C" fn roplat_push(
 ) -> Code {
     // SAFETY: the caller passes `size` bytes.
     with_end(producer, |end| unsafe {
-        send(end, PRODUCER, message, size, |writer, elements| {
-            writer.claim_within(elements, timeout(timeout_ns))
-        })
+        send(end, PRODUCER, message, size, Some(timeout_ns))
     })
 }
 
@@ -77,7 +84,7 @@ pub unsafe extern "C" fn roplat_publish(
 ) -> Code {
     // SAFETY: the caller passes `size` bytes.
     with_end(publisher, |end| unsafe {
-        send(end, &[Role::Publisher], message, size, Writer::claim)
+        send(end, &[Role::Publisher], message, size, None)
     })
 }
 
@@ -95,13 +102,15 @@ pub unsafe extern "C" fn roplat_try_push_batch(
     let pushed = pushed.map(|pushed| pushed.write(0));
     with_end(producer, |end| {
         let pushed = pushed.ok_or_else(|| Failed::invalid("`pushed` is null"))?;
-        end.writer(PRODUCER)?;
-        end.sizes()?.check_fixed(size)?;
+        end.raw.writer(PRODUCER)?;
+        if !end.sizes.is_exactly(size) {
+            return Err(end.sizes.refuse(size));
+        }
         let messages = array(messages, count, "messages")?.as_ptr();
         while *pushed < count {
             let message = messages.wrapping_byte_add(*pushed * size);
             // SAFETY: the caller passes `count` messages.
-            unsafe { send(end, PRODUCER, message, size, Writer::claim) }?;
+            unsafe { send(end, PRODUCER, message, size, None) }?;
             *pushed += 1;
         }
         Ok(())
@@ -111,25 +120,27 @@ pub unsafe extern "C" fn roplat_try_push_batch(
 #[inline(always)]
 fn loan(
     writer: *mut EndHandle,
-    len: usize,
+    elements: usize,
+    timeout_ns: Option<u64>,
     view: Option<&mut MaybeUninit<View>>,
-    claim: impl FnOnce(&mut Writer) -> roplat::Result<NonNull<u8>>,
 ) -> Code {
-    with_end(writer, |end| {
-        let view = output(view, "view")?;
-        let (sizes, writer) = (end.sizes(), end.writer(WRITERS)?);
-        let sizes = sizes?;
-        if sizes.element == 0 && len != 0 {
-            return Err(Failed::invalid("`len` must be 0 for a fixed-size message"));
-        }
-        let data = claim(writer)?;
-        // SAFETY: the claim above stands.
-        unsafe { writer.make_valid() };
-        let elements = len;
-        view.write(sizes.view(Sample { data, elements }, true));
-        end.lend();
-        Ok(())
-    })
+    with_end(
+        writer,
+        #[inline(always)]
+        |held| {
+            let (view, end) = (output(view, "view")?, &mut **held);
+            let writer = end.raw.writer(WRITERS)?;
+            if end.sizes.is_fixed() && elements != 0 {
+                return Err(Failed::invalid("`len` must be 0 for a fixed-size message"));
+            }
+            let data = claim(writer, elements, timeout_ns)?;
+            // SAFETY: the claim above stands.
+            unsafe { writer.make_valid() };
+            view.write(end.sizes.view(Sample { data, elements }, true));
+            held.lend();
+            Ok(())
+        },
+    )
 }
 
 /// Lends the memory of a producer's or a publisher's next message, to fill in place. It never waits,
@@ -143,7 +154,7 @@ pub extern "C" fn roplat_loan(
     len: usize,
     view: Option<&mut MaybeUninit<View>>,
 ) -> Code {
-    loan(writer, len, view, |writer| writer.claim(len))
+    loan(writer, len, None, view)
 }
 
 /// Like `roplat_loan`, but waits as `roplat_push` does.
@@ -154,9 +165,7 @@ pub extern "C" fn roplat_loan_within(
     timeout_ns: u64,
     view: Option<&mut MaybeUninit<View>>,
 ) -> Code {
-    loan(writer, len, view, |writer| {
-        writer.claim_within(len, timeout(timeout_ns))
-    })
+    loan(writer, len, Some(timeout_ns), view)
 }
 
 /// Sends the open loan. The loan is over even if this fails.
@@ -164,7 +173,7 @@ pub extern "C" fn roplat_loan_within(
 pub extern "C" fn roplat_commit(writer: *mut EndHandle) -> Code {
     guard(|| {
         let mut end = ENDS.take_back(writer)?;
-        match end.writer(WRITERS) {
+        match end.raw.writer(WRITERS) {
             // SAFETY: a writer lends only what it has claimed, and nothing has disturbed it since.
             Ok(writer) => Ok(unsafe { writer.commit() }?),
             Err(failed) => {
@@ -183,7 +192,7 @@ pub extern "C" fn roplat_discard_unread(
     discarded: Option<&mut MaybeUninit<usize>>,
 ) -> Code {
     with_end(producer, |end| {
-        output(discarded, "discarded")?.write(end.writer(PRODUCER)?.discard_unread()?);
+        output(discarded, "discarded")?.write(end.raw.writer(PRODUCER)?.discard_unread()?);
         Ok(())
     })
 }
