@@ -21,9 +21,9 @@ install: export PREFIX := $(PREFIX)
 roplat.h:
 	ROPLAT_WRITE_HEADER=1 cargo test --package roplat-ffi --test header
 
-# All but what cbindgen writes, and the generator's templates and fixtures.
-CPP_SOURCES = $(shell find $(wildcard bench/cpp bench/foreign examples roplat roplat-ffi/tests roplat_cpp tests) \
-	\( -name '*.[ch]' -o -name '*.cpp' \) -not -path '*/fixtures/*' -not -path 'roplat/codegen/*')
+# All but what cbindgen writes.
+CPP_SOURCES = $(shell find bench/cpp bench/foreign examples roplat roplat_cpp tests \
+	-name '*.[ch]' -o -name '*.cpp')
 
 lint: lint-cpp
 format: format-cpp

@@ -1,5 +1,6 @@
 // The C interface, used well and used badly.
 #include <roplat.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "harness.h"
@@ -61,6 +62,36 @@ TEST(c_latest_value) {
   EXPECT(get(subscribers[0], ROPLAT_SKIPPED) == 2);
   EXPECT(roplat_get_fresh(subscribers[1], &value, sizeof value, 0) == ROPLAT_EMPTY);
   EXPECT(roplat_get_fresh(subscribers[1], &value, sizeof value, ROPLAT_FOREVER) == ROPLAT_OK);
+}
+
+TEST(c_messages_of_each_small_size_are_copied_exactly) {
+  for (size_t size = 1; size <= 80; ++size) {
+    char layout[32];
+    snprintf(layout, sizeof layout, "[u8;%zu]", size);
+    roplat_end* producer = NULL;
+    roplat_end* consumer = NULL;
+    EXPECT(roplat_create_ring_buffer(layout, 1, &producer, &consumer) == ROPLAT_OK);
+    uint8_t sent[81] = {0};
+    uint8_t received[81] = {0};
+    for (size_t index = 0; index < size; ++index) {
+      sent[index] = (uint8_t)(index + 1);
+    }
+    EXPECT(roplat_try_push(producer, sent, size) == ROPLAT_OK);
+    EXPECT(roplat_try_pop(consumer, received, size) == ROPLAT_OK);
+    EXPECT(memcmp(sent, received, sizeof sent) == 0);
+  }
+}
+
+TEST(c_a_reader_with_no_type_checks_the_size_when_it_learns_it) {
+  roplat_end* consumer = NULL;
+  EXPECT(roplat_open("c/pose", ROPLAT_CONSUMER, NULL, NULL, &consumer) == ROPLAT_OK);
+  Pose pose = {0.5, 7};
+  EXPECT(roplat_try_pop(consumer, &pose, 1) == ROPLAT_EMPTY);
+  EXPECT(roplat_try_push(open_pose(ROPLAT_PRODUCER), &pose, sizeof pose) == ROPLAT_OK);
+  pose.number = 0;
+  EXPECT(roplat_try_pop(consumer, &pose, 1) == ROPLAT_INVALID_ARGUMENT);
+  EXPECT(roplat_try_pop(consumer, &pose, sizeof pose) == ROPLAT_OK);
+  EXPECT(pose.number == 7);
 }
 
 TEST(c_variable_payloads) {

@@ -26,6 +26,30 @@ static_assert(std::is_same_v<decltype(*std::declval<Borrow<Pose>>()), const Pose
 static_assert(roplat::Timeout(std::chrono::hours::max()).nanos() == ROPLAT_FOREVER);
 static_assert(roplat::Timeout(-1s).nanos() == 0 && roplat::Timeout(1.5ms).nanos() == 1'500'000);
 
+// AddressSanitizer calls this for each allocation, the library's too.
+static thread_local int allocations = 0;
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" void __sanitizer_malloc_hook(const volatile void* /*memory*/, std::size_t /*size*/) {
+  ++allocations;
+}
+
+TEST(the_hot_path_and_its_refusals_allocate_nothing) {
+  auto out = ipc::Rendezvous().capacity(2).producer<int>("lab/ring");
+  auto in = ipc::consumer<int>("lab/ring");
+  auto publisher = ipc::publisher<int>("lab/latest");
+  auto subscriber = ipc::subscriber<int>("lab/latest");
+  int warm = 0;
+  for (int round = 0; round < 1000; ++round) {
+    out.loan().commit();
+    EXPECT(out.try_push(round) && !out.try_push(0) && in.borrow());
+    EXPECT(in.try_pop() == round && !in.try_pop());
+    publisher.publish(round);
+    EXPECT(subscriber.get_latest() == round && subscriber.get_fresh(1h));
+    warm = round == 0 ? allocations : warm;
+  }
+  EXPECT(warm > 0 && allocations == warm);
+}
+
 TEST(a_ring_holds_exactly_its_capacity) {
   auto [out, in] = create_ring_buffer<int>(2);
   EXPECT(out.try_push(1) && out.try_push(2) && !out.try_push(3));
@@ -183,6 +207,7 @@ TEST(an_end_with_no_type_gets_the_layout_and_the_bytes) {
   std::memcpy(&pose, bytes.data(), sizeof pose);
   EXPECT(pose.number == 7);
 
+  EXPECT(roplat_get_latest(in.handle(), &pose, 8) == ROPLAT_INVALID_ARGUMENT);
   auto typed = Subscriber<Pose>::from_handle(std::move(in).into_handle());
   EXPECT(typed.borrow()->number == 7);
 }
