@@ -16,8 +16,11 @@ function(_roplat_add_targets libraries programs soname headers)
     INTERFACE_LINK_LIBRARIES "pthread;dl;m;rt;util")
 
   set_target_properties(roplat::shared roplat::static PROPERTIES
-    INTERFACE_INCLUDE_DIRECTORIES "${headers}"
-    INTERFACE_COMPILE_FEATURES cxx_std_17)
+    INTERFACE_INCLUDE_DIRECTORIES "${headers}")
+  if(CMAKE_CXX_COMPILER_LOADED)
+    set_target_properties(roplat::shared roplat::static PROPERTIES
+      INTERFACE_COMPILE_FEATURES cxx_std_17)
+  endif()
 
   add_library(roplat::roplat INTERFACE IMPORTED ${ARGN})
   if(ROPLAT_STATIC)
