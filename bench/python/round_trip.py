@@ -1,9 +1,9 @@
 """One side of a polling round trip between two Python processes, for `roplat-bench` to run.
 
-A number goes back and forth, and each side adds one. A message is written whole. Of a frame, which
-goes by loan, the first and the last cache line are written and read. Each contestant's loop is
-spelt out, since a Python call in it would cost as much as the channel does. For the same reason
-both release a frame by dropping it, not by `with`.
+A number goes back and forth, and each side adds one. A message is written and read whole. Of a
+frame, which goes by loan, the first and the last cache line are. Each contestant's loop is spelt
+out, since a Python call in it would cost as much as the channel does. For the same reason both
+release a frame by dropping it, not by `with`.
 """
 
 import argparse
@@ -113,12 +113,17 @@ def iceoryx2_player(out: str, back: str, size: int, by_loan: bool, serves: bool)
         ctypes.memset(first.payload_ptr, 0, size)
         first.assume_init().send()
     slot, line = kind * 1, ctypes.c_char * LINE
+    # Roplat's `try_pop` always reads the whole message. Here a small one is left where it lies.
+    is_large, copy = size > 256, slot()
 
     def messages(turns: int) -> int:
         for _ in range(turns):
             while (sample := subscriber.receive()) is None:
                 pass
-            message.number = number = kind.from_address(sample.payload_ptr).number + 1
+            received = kind.from_address(sample.payload_ptr)
+            if is_large:
+                copy[0] = received
+            message.number = number = received.number + 1
             loan = publisher.loan_uninit()
             slot.from_address(loan.payload_ptr)[0] = message
             loan.assume_init().send()

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use pyo3::intern;
 use pyo3::prelude::*;
 
-use crate::Object;
 use crate::end::End;
 use crate::error::OrRaise;
 use crate::memory::Memory;
@@ -74,19 +73,5 @@ impl Loan {
 
     fn __bool__(&self) -> bool {
         true
-    }
-
-    fn __enter__(slf: Py<Self>) -> Py<Self> {
-        slf
-    }
-
-    #[pyo3(signature = (_type, _value, _traceback, /))]
-    fn __exit__(
-        slf: &Bound<'_, Self>,
-        _type: &Object<'_>,
-        _value: &Object<'_>,
-        _traceback: &Object<'_>,
-    ) {
-        slf.as_super().get().release(slf.py());
     }
 }

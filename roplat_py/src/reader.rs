@@ -2,6 +2,7 @@
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
+use roplat::comm::raw::MAX_PAYLOAD;
 
 use crate::Object;
 use crate::codec::Form;
@@ -123,7 +124,7 @@ impl Consumer {
         coroutine(slf, "pop", (), timeout)
     }
 
-    /// Takes the queued fixed-size messages, or `most` of them, as one array. It never waits.
+    /// Takes the queued fixed-size messages, up to `most` and 256 MiB, as one array. It never waits.
     #[pyo3(signature = (most = None))]
     fn try_pop_batch<'py>(
         slf: &Bound<'py, Self>,
@@ -144,6 +145,8 @@ impl Consumer {
                 "only fixed-size messages form batches",
             ));
         }
+        // An observer may be behind by far more than the channel holds.
+        let most = most.min((MAX_PAYLOAD / codec.item.size().max(1)).max(1));
         View::of_batch(codec, Received::batch(reader, codec, most)?).into_object(py, Slice)
     }
 

@@ -243,6 +243,15 @@ impl View {
         })
     }
 
+    fn __enter__(slf: Py<Self>) -> Py<Self> {
+        slf
+    }
+
+    #[pyo3(signature = (_type, _value, _traceback, /))]
+    fn __exit__(&self, _type: &Object<'_>, _value: &Object<'_>, _traceback: &Object<'_>) {
+        self.release(_type.py());
+    }
+
     fn __repr__(slf: &Bound<'_, Self>) -> PyResult<String> {
         let (this, class) = (slf.get(), slf.get_type().name()?);
         let count = this.elements.map(|count| format!("{count} × "));
@@ -341,20 +350,6 @@ impl Borrow {
 
     fn __bool__(&self) -> bool {
         true
-    }
-
-    fn __enter__(slf: Py<Self>) -> Py<Self> {
-        slf
-    }
-
-    #[pyo3(signature = (_type, _value, _traceback, /))]
-    fn __exit__(
-        slf: &Bound<'_, Self>,
-        _type: &Object<'_>,
-        _value: &Object<'_>,
-        _traceback: &Object<'_>,
-    ) {
-        slf.as_super().get().release(slf.py());
     }
 }
 
