@@ -9,6 +9,7 @@ use std::{env, fs, process, thread};
 
 use roplat::comm::{End, wait_any};
 use roplat::{Error, Result, ipc};
+use rustix::process::{DumpableBehavior, set_dumpable_behavior};
 
 const NAME: &str = "test";
 
@@ -48,6 +49,12 @@ fn act<const N: usize>(act: &str, cues: &Receiver<()>) -> Result<()> {
                     }
                 })?;
             }
+        }
+        "die-while-waking" => {
+            // A writer makes sure of a sleeper's FIFO after it has taken the request to be woken.
+            die_at(libc::SYS_mknodat);
+            let _producer = ipc::producer::<[u64; N]>(NAME)?;
+            println!("open");
         }
         "publish" => {
             let mut publisher = ipc::publisher::<[u64; N]>(NAME)?;
@@ -99,6 +106,32 @@ fn act<const N: usize>(act: &str, cues: &Receiver<()>) -> Result<()> {
         _ => panic!("no act is called {act}"),
     }
     Ok(())
+}
+
+/// Has the kernel kill this process when this thread makes a certain system call.
+fn die_at(call: libc::c_long) {
+    let step = |code: u32, k, jf| libc::sock_filter {
+        code: code as u16,
+        jt: 0,
+        jf,
+        k,
+    };
+    let mut steps = [
+        step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
+        step(libc::BPF_JMP | libc::BPF_JEQ, call as u32, 1),
+        step(libc::BPF_RET, libc::SECCOMP_RET_KILL_PROCESS, 0),
+        step(libc::BPF_RET, libc::SECCOMP_RET_ALLOW, 0),
+    ];
+    let program = libc::sock_fprog {
+        len: steps.len() as u16,
+        filter: steps.as_mut_ptr(),
+    };
+    set_dumpable_behavior(DumpableBehavior::NotDumpable).expect("no core file");
+    rustix::thread::set_no_new_privs(true).expect("the right to filter");
+    let mode = libc::c_ulong::from(libc::SECCOMP_MODE_FILTER);
+    // SAFETY: the program and its steps outlive the call.
+    let outcome = unsafe { libc::prctl(libc::PR_SET_SECCOMP, mode, &raw const program) };
+    assert_eq!(outcome, 0);
 }
 
 fn untorn(words: &[u64]) -> u64 {

@@ -92,7 +92,10 @@ impl Attachment {
             Role::Subscriber | Role::Observer => {}
         }
         seat.role.store(role as u32, Release);
-        if role == Role::Consumer {
+        // Before any bell is rung: only the death of a counted end makes a sleeper's watcher step in.
+        if role.writes() {
+            Post::pass(&header.signals.writer, index as u32);
+        } else if role == Role::Consumer {
             Post::pass(&header.signals.consumer, index as u32);
         }
         if role != Role::Observer

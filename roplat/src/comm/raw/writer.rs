@@ -96,11 +96,10 @@ impl Writer {
         let plan = Plan::new(&place, shape, options.capacity, block_size);
         run::seal(&place);
         let old_runs = collect(&place, plan.history);
-        let number = Post::load(&signals.writer).holders.wrapping_add(1);
+        let number = Post::load(&signals.writer).holders;
         let (run, pool) = plan
             .build(&place, number)
             .inspect_err(|_| _ = collect(&place, plan.history))?;
-        Post::pass(&signals.writer, place.tenant.index as u32);
         Ok(Self {
             limit: 0,
             slots: run.slots(),

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use roplat::Error;
 use roplat::comm::Status;
+use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::Signal;
 
 use crate::stage::*;
@@ -151,6 +152,23 @@ fn a_subscriber_survives_its_publishers() {
 fn a_publisher_survives_its_subscribers() {
     survive_subscribers::<SMALL>();
     survive_subscribers::<LARGE>();
+}
+
+#[test]
+fn a_writer_that_dies_while_it_opens_leaves_no_sleeper_deaf() {
+    let stage = Stage::new();
+    let mut consumer = stage.meet().consumer::<[u64; SMALL]>(NAME).unwrap();
+    consumer.descriptor().unwrap();
+    let victim = stage.start("die-while-waking", SMALL);
+    victim.says("started");
+    victim.dies();
+    drop(victim);
+
+    let mut producer = stage.meet().producer::<[u64; SMALL]>(NAME).unwrap();
+    producer.try_push([1; SMALL]).unwrap();
+    let news = PollFd::from_borrowed_fd(consumer.descriptor().unwrap(), PollFlags::IN);
+    assert_eq!(poll(&mut [news], Some(&LONG.try_into().unwrap())), Ok(1));
+    assert_eq!(consumer.try_pop(), Some([1; SMALL]));
 }
 
 #[test]

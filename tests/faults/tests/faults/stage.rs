@@ -118,6 +118,15 @@ impl Actor {
         panic!("the actor did not say {words:?}, but {others:?}")
     }
 
+    /// Waits for the actor to die without another word.
+    #[track_caller]
+    pub fn dies(&self) {
+        assert_eq!(
+            self.lines.recv_timeout(LONG),
+            Err(mpsc::RecvTimeoutError::Disconnected)
+        );
+    }
+
     pub fn cue(&self) {
         writeln!(self.child.stdin.as_ref().unwrap()).unwrap();
     }
