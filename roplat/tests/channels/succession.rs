@@ -105,6 +105,19 @@ fn an_idle_subscriber_does_not_keep_publishers_from_restarting() {
 }
 
 #[test]
+fn an_observer_does_not_keep_publishers_from_restarting() {
+    let lab = Lab::new();
+    let [mut quick, mut idle] = [(); 2].map(|()| lab.meet().observer::<u32>("pose").unwrap());
+    for n in 1..=500 {
+        lab.meet().publisher::<u32>("pose").unwrap().publish(n);
+        assert_eq!(quick.try_pop(), Some(n));
+    }
+    let seen: Vec<u32> = std::iter::from_fn(|| idle.try_pop()).collect();
+    assert!(seen.ends_with(&Vec::from_iter(450..=500)));
+    assert_eq!(seen.len() as u64 + idle.missed(), 500);
+}
+
+#[test]
 fn a_channel_goes_with_its_last_end() {
     let lab = Lab::new();
     let mut consumer = lab.meet().consumer::<u8>("cmd").unwrap();

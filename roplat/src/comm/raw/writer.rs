@@ -26,6 +26,8 @@ use crate::sys::{clock, cpu};
 const PREFETCH: u64 = 8;
 /// While an old run remains, the writer tries to free it once in this many messages.
 const COLLECT_EVERY: u64 = 16;
+/// How many old runs are kept for observers' history. It covers a payload's growth to the limit.
+const HISTORY_RUNS: u64 = 64;
 /// The smallest block of variable-size payloads.
 const SMALLEST_BLOCK: usize = 256;
 
@@ -76,7 +78,15 @@ fn collect(place: &Attachment, history: usize) -> usize {
         (Role::Producer, None) => place.consumed(),
         _ => head.saturating_sub(1),
     };
-    run::collect(place, read.min(head.saturating_sub(history as u64)))
+    // Many writers of few messages each must not fill the table of runs for an observer's sake.
+    let newest = place.header.newest_run.load(Relaxed);
+    let distant = place.runs().iter().filter(|entry| {
+        (1..=newest.saturating_sub(HISTORY_RUNS)).contains(&entry.id.load(Relaxed))
+    });
+    let unobserved = distant
+        .filter_map(|entry| Some(entry.end()? - 1))
+        .fold(head.saturating_sub(history as u64), u64::max);
+    run::collect(place, read.min(unobserved))
 }
 
 impl Writer {
