@@ -23,6 +23,7 @@ on_heap_and_shared_memory![
     a_dropped_future_loses_nothing,
     one_wait_covers_many_ends,
     a_descriptor_is_readable_just_when_there_is_news,
+    arming_keeps_a_departure_that_the_descriptor_announced,
 ];
 
 fn a_wait_on_an_idle_peer_times_out(memory: &Memory) {
@@ -220,4 +221,16 @@ fn a_descriptor_is_readable_just_when_there_is_news(memory: &Memory) {
     assert!(readable(&news));
     assert_eq!(subscriber.get_latest(), Some(&1));
     assert!(!readable(&news));
+}
+
+/// An async call tries the end and then arms it, and the peer may go in the middle of that try.
+fn arming_keeps_a_departure_that_the_descriptor_announced(memory: &Memory) {
+    let (producer, mut consumer) = memory.ring::<u8>(1);
+    consumer.descriptor().unwrap();
+    drop(producer);
+    assert_eq!(consumer.try_pop(), None);
+    if let Some(fd) = consumer.arm().unwrap() {
+        let news = PollFd::from_borrowed_fd(fd, PollFlags::IN);
+        assert_eq!(poll(&mut [news], Some(&Default::default())), Ok(1));
+    }
 }

@@ -40,6 +40,8 @@ pub struct Bell {
     has_pipe: bool,
     /// Whether the user polls the descriptor, so that a call that finds nothing must arm it.
     pub(super) watched: bool,
+    /// Whether the last such call left the descriptor readable.
+    pub(super) signalled: bool,
     /// Whether the last wait was short enough for spinning to have paid.
     pub(super) brisk: bool,
     /// Whether an event loop has been told that no message can come or go any more.

@@ -86,6 +86,10 @@ pub trait End {
         }
         bell::check_interrupt(end.place())?;
         let (place, bell) = end.parts();
+        // A departure is an event only once, and the pipe that told of it has just been emptied.
+        if std::mem::take(&mut bell.signalled) {
+            place.pipe(place.tenant.index)?.signal();
+        }
         bell.pipe(place).map(Some)
     }
 }
@@ -94,8 +98,10 @@ pub trait End {
 #[cold]
 pub(super) fn rearm(end: &mut dyn Waitable) {
     let (place, bell) = end.parts();
-    if bell.arm_pipe(place).is_ok() && end.has_event() {
-        let place = end.place();
+    let has_event = bell.arm_pipe(place).is_ok() && end.has_event();
+    let (place, bell) = end.parts();
+    bell.signalled = has_event;
+    if has_event {
         place
             .opened_pipe(place.tenant.index)
             .inspect(|pipe| pipe.signal());
