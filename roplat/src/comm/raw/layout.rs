@@ -201,6 +201,13 @@ impl Seat {
             false => &[],
         }
     }
+
+    /// What those pins hold. A seat may gain pins meanwhile, so its count is read anew for each:
+    /// whoever sees a working pin let go also sees the lease that took over from it.
+    pub fn pinned(&self) -> impl Iterator<Item = u64> {
+        // Acquire: a reader that has let go of a block has finished reading it.
+        (0..).map_while(|pin| Some(self.pins().get(pin)?.load(Acquire)))
+    }
 }
 
 pub fn decode_role(code: u32) -> Option<Role> {

@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::*;
 
-use super::layout::Kind;
+use super::layout::{Kind, Seat};
 use super::region::DropValue;
 use super::run::Run;
 use crate::error::Result;
@@ -158,15 +158,8 @@ impl Pool {
         self.waiting
             .iter()
             .for_each(|&block| self.pinned[block as usize] = false);
-        // A seat may gain pins meanwhile. Its count is read anew for each, so whoever sees a working
-        // pin let go also sees the lease that took over from it.
-        let seats = region.seats().iter();
-        for pin in seats.flat_map(|seat| (0..).map_while(|pin| seat.pins().get(pin))) {
-            // Acquire: a reader that has let go of a block has finished reading it.
-            let block = pin
-                .load(Acquire)
-                .checked_sub(first)
-                .map(|offset| offset / size);
+        for pin in region.seats().iter().flat_map(Seat::pinned) {
+            let block = pin.checked_sub(first).map(|offset| offset / size);
             if let Some(pinned) = block.and_then(|block| self.pinned.get_mut(block as usize)) {
                 *pinned = true;
             }

@@ -337,10 +337,7 @@ pub fn collect(region: &Region, horizon: u64) -> usize {
         // A reader pins a block before it leaves the run, so the run is read before the pins.
         let holds = |seat: &Seat| {
             seat.life.is_alive() && seat.run.load(Acquire) == id & !RETIRED
-                || seat
-                    .pins()
-                    .iter()
-                    .any(|pin| memory.contains(&pin.load(Acquire)))
+                || seat.pinned().any(|pin| memory.contains(&pin))
         };
         if !region.seats().iter().any(holds) && memory.start >= FIRST_OFFSET {
             // SAFETY: no seat is on the run or pins a block of it, and none can enter it.
