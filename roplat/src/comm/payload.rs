@@ -18,17 +18,25 @@ pub struct Frame<H, T> {
     pub data: [T],
 }
 
+/// Unsafe code relies on the traits of this file, so each seal admits exactly the types below it.
 mod sealed {
+    use super::{Frame, Message};
+
     pub trait Sealed {}
     impl<T> Sealed for T {}
     impl<T> Sealed for [T] {}
-    impl<H, T> Sealed for super::Frame<H, T> {}
+    impl<H, T> Sealed for Frame<H, T> {}
+
+    pub trait Shareable {}
+    impl<T: Message> Shareable for T {}
+    impl<T: Message> Shareable for [T] {}
+    impl<H: Message, T: Message> Shareable for Frame<H, T> {}
 
     pub trait Source<T: ?Sized> {}
     impl<T> Source<T> for T {}
-    impl<T> Source<T> for &T {}
-    impl<T, S: ?Sized> Source<[T]> for &S {}
-    impl<H, T, S: ?Sized> Source<super::Frame<H, T>> for (H, &S) {}
+    impl<T: Clone> Source<T> for &T {}
+    impl<T: Message, S: AsRef<[T]> + ?Sized> Source<[T]> for &S {}
+    impl<H: Message, T: Message, S: AsRef<[T]> + ?Sized> Source<Frame<H, T>> for (H, &S) {}
 }
 
 /// What a channel can carry: any sized type, a slice of messages, or a [`Frame`] of messages.
@@ -136,11 +144,23 @@ impl<H: Message, T: Message> Payload for Frame<H, T> {
 }
 
 /// A payload that can cross processes and languages: a message, or a slice or [`Frame`] of messages.
+///
+/// No other type can claim a schema:
+///
+/// ```compile_fail,E0277
+/// struct Text(String);
+/// impl roplat::comm::Shareable for Text {
+///     const NEEDS_CHECK: bool = false;
+///     fn schema() -> roplat::schema::Schema {
+///         roplat::schema::Schema::of::<[u64; 3]>()
+///     }
+/// }
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot cross processes or languages",
     note = "put `#[roplat::roplat_msg]` on a `#[repr(C)]` type, or send `[u8]`"
 )]
-pub trait Shareable: Payload + Send + Sync {
+pub trait Shareable: Payload + Send + Sync + sealed::Shareable {
     #[doc(hidden)]
     const NEEDS_CHECK: bool;
 
