@@ -48,7 +48,8 @@ pub struct Reader {
 
     /// The message in hand.
     held: Option<Held>,
-    scratch: Box<[Scratch]>,
+    /// Not a box, whose every move would claim that `held` has no pointer into it.
+    scratch: Vec<Scratch>,
     is_new: bool,
     skipped: u64,
     /// The number of the last message taken, or of the last one before this end's time.

@@ -36,7 +36,7 @@ pub(super) struct Scratch(UnsafeCell<MaybeUninit<[u8; MAX_INLINE]>>);
 unsafe impl Sync for Scratch {}
 
 impl Scratch {
-    pub fn for_role(role: Role) -> Box<[Self]> {
+    pub fn for_role(role: Role) -> Vec<Self> {
         let count = if role == Role::Consumer { 0 } else { 2 };
         (0..count)
             .map(|_| Self(UnsafeCell::new(MaybeUninit::zeroed())))
