@@ -55,6 +55,13 @@ pub fn print(case: &Case, outcome: &Outcome) {
             String::new(),
             format!("under {}: {}", time(most), verdict(ours < most)),
         ),
+        Target::AddsNanos(most) => {
+            let added = ours - peer.expect("something to compare with");
+            (
+                format!("adds {}", time(added)),
+                format!("at most {most} ns: {}", verdict(added <= most)),
+            )
+        }
         Target::None => (
             peer.map_or(String::new(), |_| format!("{faster:.2} × faster")),
             String::new(),

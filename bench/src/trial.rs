@@ -30,6 +30,8 @@ pub enum Target {
     WithinFloor(f64),
     /// Our time is under so many nanoseconds.
     Under(f64),
+    /// Our time less the peer's is at most this.
+    AddsNanos(f64),
     None,
 }
 

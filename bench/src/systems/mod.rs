@@ -1,6 +1,7 @@
 //! The cases of systems.
 
 mod chain;
+mod foreign;
 mod timer;
 
 use crate::trial::{Case, Contestant, Target, pin, worker};
@@ -36,7 +37,7 @@ pub fn cases() -> Vec<Case> {
         target: Target::Faster(least),
         trials: 7,
     };
-    vec![
+    let own = [
         Case {
             name: "DSL chain of 8 nodes".into(),
             ours: contestant("", ["chain", "dsl"], false),
@@ -54,5 +55,6 @@ pub fn cases() -> Vec<Case> {
             true,
             20.0,
         ),
-    ]
+    ];
+    own.into_iter().chain(foreign::cases()).collect()
 }
