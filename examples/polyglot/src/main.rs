@@ -63,7 +63,7 @@ async fn approach() -> roplat::Result<Pose> {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let system = approach().simulated().stop_after(Duration::from_secs(30));
-    let pose = roplat::block_on(system).map_err(|error| error.to_string())?;
+    let pose = roplat::block_on(system)?;
     let distance = (BEACON.x - pose.x).hypot(BEACON.y - pose.y);
     println!("Rust: the robot stands {distance:.2} m from the beacon");
     if !(STOP_DISTANCE..2.0 * STOP_DISTANCE).contains(&distance) {

@@ -6,6 +6,7 @@
 #[cfg(feature = "cpp")]
 #[doc(hidden)]
 pub mod cpp;
+mod failure;
 #[cfg(feature = "python")]
 #[doc(hidden)]
 pub mod python;
@@ -13,3 +14,6 @@ pub mod python;
 mod values;
 
 pub use roplat_macros::node;
+
+#[doc(hidden)]
+pub use failure::or_fail;

@@ -67,11 +67,8 @@ fn implement(node: &Declaration, item: &ItemStruct) -> TokenStream {
             type Output = #output;
 
             #[inline]
-            async fn process(&mut self, value: #input) -> #output {
-                match self.0.process(#inputs) {
-                    ::core::result::Result::Ok(#outputs) => value,
-                    ::core::result::Result::Err(error) => ::roplat::system::fail(error).await,
-                }
+            fn process(&mut self, value: #input) -> impl ::core::future::Future<Output = #output> {
+                ::roplat_host::or_fail(move || self.0.process(#inputs).map(|#outputs| value))
             }
 
             async fn on_init(&mut self) -> ::roplat::NodeResult {

@@ -4,6 +4,8 @@ mod bridge;
 mod shape;
 
 use std::ffi::c_void;
+use std::pin::Pin;
+use std::ptr::NonNull;
 
 use cxx::{UniquePtr, let_cxx_string};
 use roplat::opaque::bus;
@@ -13,8 +15,15 @@ use crate::values::UNCONSTRUCTED;
 use shape::Shapes;
 pub use shape::{Handle, List, Optional, Single, Text};
 
-/// The adapter of a class that has not been constructed yet.
-pub struct Class(UniquePtr<bridge::Node>);
+/// The adapter of a class.
+pub struct Class {
+    /// Asking the `UniquePtr` for it would be one more call into C++ in each tick.
+    adapter: NonNull<bridge::Node>,
+    _owner: UniquePtr<bridge::Node>,
+}
+
+// SAFETY: the pointer is that of the owner, which is `Send`.
+unsafe impl Send for Class {}
 
 impl Class {
     /// # Safety
@@ -23,13 +32,25 @@ impl Class {
     /// this goes to. Only the messages within them may differ.
     pub unsafe fn new(adapter: unsafe extern "C" fn() -> *mut c_void) -> Self {
         // SAFETY: passed on from the caller.
-        Self(unsafe { UniquePtr::from_raw(adapter().cast()) })
+        unsafe {
+            let adapter = NonNull::new_unchecked(adapter().cast());
+            Self {
+                adapter,
+                _owner: UniquePtr::from_raw(adapter.as_ptr()),
+            }
+        }
+    }
+
+    #[inline]
+    fn adapter(&mut self) -> Pin<&mut bridge::Node> {
+        // SAFETY: the owner keeps the adapter alive, and never moves it.
+        unsafe { Pin::new_unchecked(self.adapter.as_mut()) }
     }
 }
 
 /// A C++ object with constructor arguments `A`, inputs `I` and outputs `O`.
 pub struct Node<A: Shapes, I, O> {
-    adapter: UniquePtr<bridge::Node>,
+    class: Class,
     arguments: Option<A::Values>,
     /// There once the object has been constructed.
     shapes: Option<(I, O)>,
@@ -39,7 +60,7 @@ impl<A: Shapes, I: Shapes, O: Shapes> Node<A, I, O> {
     /// Keeps the arguments for [`init`](Self::init).
     pub fn new(class: Class, arguments: A::Values) -> Self {
         Self {
-            adapter: class.0,
+            class,
             arguments: Some(arguments),
             shapes: None,
         }
@@ -52,8 +73,8 @@ impl<A: Shapes, I: Shapes, O: Shapes> Node<A, I, O> {
             let held = A::hold(arguments).map_err(failed)?;
             // SAFETY: the types agree, and `held` outlives the call.
             unsafe {
-                self.adapter
-                    .pin_mut()
+                self.class
+                    .adapter()
                     .construct(A::slots(&held).as_ref().as_ptr())
             }
             .map_err(failed)?;
@@ -61,7 +82,7 @@ impl<A: Shapes, I: Shapes, O: Shapes> Node<A, I, O> {
         }
         self.shapes.as_ref().ok_or(UNCONSTRUCTED)?;
         // SAFETY: it has been constructed.
-        Ok(unsafe { self.adapter.pin_mut().on_init() }?)
+        Ok(unsafe { self.class.adapter().on_init() }?)
     }
 
     /// Calls the object's `process`.
@@ -73,7 +94,7 @@ impl<A: Shapes, I: Shapes, O: Shapes> Node<A, I, O> {
         // SAFETY: it has been constructed, the types agree, and `held` outlives the results, which
         // may point into it.
         unsafe {
-            let adapter = self.adapter.pin_mut();
+            let adapter = self.class.adapter();
             adapter
                 .process(inputs.as_ref().as_ptr(), outputs.as_mut().as_mut_ptr())
                 .map_err(failed)?;
@@ -85,14 +106,14 @@ impl<A: Shapes, I: Shapes, O: Shapes> Node<A, I, O> {
     pub fn shut_down(&mut self) -> NodeResult {
         self.shapes.as_ref().ok_or(UNCONSTRUCTED)?;
         // SAFETY: it has been constructed.
-        Ok(unsafe { self.adapter.pin_mut().on_shutdown() }?)
+        Ok(unsafe { self.class.adapter().on_shutdown() }?)
     }
 
     /// The glue knows a message only by the name that the declaration writes, and in Rust that name
     /// may mean another type.
-    fn check_types(&self) -> NodeResult {
+    fn check_types(&mut self) -> NodeResult {
         let_cxx_string!(theirs = "");
-        self.adapter.describe(theirs.as_mut())?;
+        self.class.adapter().describe(theirs.as_mut())?;
         let (ours, theirs) = (
             [A::describe(), I::describe(), O::describe()].concat(),
             theirs.to_string(),

@@ -4,6 +4,8 @@ mod interpreter;
 mod shape;
 mod system;
 
+use std::fmt;
+
 use pyo3::prelude::*;
 use roplat::NodeResult;
 use roplat::opaque::bus;
@@ -122,7 +124,7 @@ fn construct<A: Shapes, I: Shapes, O: Shapes>(
 /// Runs `work` under the GIL. An exception becomes its traceback, so the error holds no Python object.
 #[inline]
 fn call<T>(work: impl FnOnce(Python<'_>) -> PyResult<T>) -> NodeResult<T> {
-    Python::attach(|py| work(py).map_err(|error| traceback(py, error).into()))
+    Python::attach(|py| work(py).map_err(|error| Traceback(traceback(py, error)).into()))
 }
 
 #[cold]
@@ -135,4 +137,21 @@ fn traceback(py: Python<'_>, error: PyErr) -> String {
             .extract()
     };
     format(error).unwrap_or(short)
+}
+
+struct Traceback(String);
+
+impl std::error::Error for Traceback {}
+
+impl fmt::Display for Traceback {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+/// With its line breaks, because this is what a `main` that returns the error prints.
+impl fmt::Debug for Traceback {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "\n{self}\n")
+    }
 }
