@@ -2,12 +2,13 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use super::Rendezvous;
 use super::directory::Directory;
 use super::rendezvous::plain_name;
 use super::segment::{Found, PATIENCE, Segment, Site, sweep};
+use crate::comm::raw::layout::decode_role;
 use crate::comm::raw::region::Control;
 use crate::comm::raw::{Kind, Role};
 use crate::error::{Error, Result};
@@ -60,6 +61,9 @@ pub struct ChannelInfo {
     pub capacity: Option<usize>,
     /// How many messages of a ring wait for a consumer.
     pub backlog: Option<u64>,
+    /// The role of an end that was turned away for its schema, and the difference, until one that
+    /// fits has come.
+    pub refusal: Option<(Role, String)>,
 }
 
 impl Rendezvous {
@@ -119,6 +123,7 @@ fn describe(directory: &Directory, name: String) -> Option<ChannelInfo> {
         sent: 0,
         capacity: None,
         backlog: None,
+        refusal: None,
     };
     if let Err(error) = site
         .open(false)
@@ -147,6 +152,8 @@ impl ChannelInfo {
         let header = control.header();
         self.state = ChannelState::Live;
         self.kind = control.kind();
+        self.refusal = decode_role(header.refused_role.load(Acquire))
+            .map(|role| (role, header.refusal.load()));
         self.ends = (control.seats().iter())
             .filter_map(|seat| {
                 let (process_id, process_name) =

@@ -141,6 +141,25 @@ impl Reader {
         self.reserve_blocks()
     }
 
+    /// Changes how many past messages are kept for an observer, as
+    /// [`Options::history`](super::Options::history) does from the start. A failure changes nothing.
+    pub fn keep_history(&mut self, messages: usize) -> Result<()> {
+        let options = super::Options {
+            history: Some(messages),
+            ..Default::default()
+        };
+        options.check()?;
+        self.place.check_process()?;
+        let history = &self.place.tenant.seat().history;
+        let before = history.swap(messages as u32, Relaxed);
+        let reserved = self.reserve_blocks();
+        if reserved.is_err() {
+            history.store(before, Relaxed);
+        }
+        self.place.header.signals.changes.fetch_add(1, Release);
+        reserved
+    }
+
     /// Pins the payload that the last read gave, so that it stays valid and unchanged.
     ///
     /// Gives `None` if the payload is small enough to lie in a slot, or all leases are out: copy it then.
@@ -248,6 +267,11 @@ impl Reader {
             }
             false => 0,
         }
+    }
+
+    /// How many of the channel's messages came before this end's time, and so are not for it.
+    pub fn sent_before(&self) -> u64 {
+        self.place.start
     }
 
     /// How many messages an observer was too slow for.
