@@ -5,12 +5,13 @@ use std::io::Write;
 use roplat::ipc::{ChannelInfo, ChannelState, Rendezvous};
 use roplat::schema::{Field, Kind, Layout, Schema};
 
-use crate::{Result, channel, json, terminal};
+use crate::{Result, channel, json, names, terminal};
 
 /// Show one channel in full, with the layout of its messages
 #[derive(clap::Args)]
 pub(crate) struct Info {
     /// The channel's name or URI
+    #[arg(add = names::channels())]
     channel: String,
     /// Print a JSON object
     #[arg(long)]
@@ -20,12 +21,15 @@ pub(crate) struct Info {
 impl Info {
     pub(crate) fn run(self, out: &mut impl Write) -> Result {
         let rendezvous = Rendezvous::default();
-        let Some(channel) = rendezvous.info(&self.channel)? else {
+        let found = rendezvous.info(&self.channel);
+        let Some(channel) = found.map_err(|error| names::with_suggestion(&self.channel, &error))?
+        else {
             let directory = rendezvous.directory()?;
             return Err(format!(
-                "there is no channel '{}' in {}",
+                "there is no channel '{}' in {}{}",
                 self.channel,
-                directory.display()
+                directory.display(),
+                names::channel_suggestion(&self.channel)
             )
             .into());
         };

@@ -1,13 +1,23 @@
 //! The `roplat` command, as a library so that both cargo and pip can install it.
 
+mod backlog;
 mod channel;
 mod clean;
+mod compose;
 mod echo;
 mod generate;
 mod hz;
 mod info;
 mod json;
+mod launch;
 mod list;
+mod names;
+mod outlet;
+mod play;
+mod publish;
+mod record;
+mod recording;
+mod stop;
 mod terminal;
 mod watcher;
 
@@ -28,6 +38,10 @@ enum Command {
     Info(info::Info),
     Echo(echo::Echo),
     Hz(hz::Hz),
+    Pub(publish::Pub),
+    Record(record::Record),
+    Play(play::Play),
+    Launch(launch::Launch),
     Clean(clean::Clean),
 }
 
@@ -44,13 +58,17 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
             return if usage.use_stderr() { 2 } else { 0 };
         }
     };
-    let out = &mut io::BufWriter::new(io::stdout().lock());
+    let out = &mut io::BufWriter::new(io::stdout());
     let result = match command {
         Command::Gen(command) => command.run(out),
         Command::List(command) => command.run(out),
         Command::Info(command) => command.run(out),
         Command::Echo(command) => command.run(out),
         Command::Hz(command) => command.run(out),
+        Command::Pub(command) => command.run(),
+        Command::Record(command) => command.run(out),
+        Command::Play(command) => command.run(out),
+        Command::Launch(command) => command.run(out),
         Command::Clean(command) => command.run(out),
     };
     let flushed = out.flush();

@@ -68,9 +68,20 @@ impl Primitive {
         }
     }
 
-    /// The integer of this size and sign at the start of `bytes`.
+    /// Puts the low bits of `value` at the start of `bytes`, which must have room.
     #[inline]
-    pub(crate) fn read_integer(self, bytes: &[u8]) -> i128 {
+    pub fn write_integer(self, value: i128, bytes: &mut [u8]) {
+        match self.size() {
+            1 => bytes[0] = value as u8,
+            2 => bytes[..2].copy_from_slice(&(value as u16).to_ne_bytes()),
+            4 => bytes[..4].copy_from_slice(&(value as u32).to_ne_bytes()),
+            _ => bytes[..8].copy_from_slice(&(value as u64).to_ne_bytes()),
+        }
+    }
+
+    /// The integer of this size and sign at the start of `bytes`, or the bits of a float.
+    #[inline]
+    pub fn read_integer(self, bytes: &[u8]) -> i128 {
         macro_rules! read {
             ($int:ty) => {
                 <$int>::from_ne_bytes(*bytes.first_chunk().expect("a whole integer")).into()

@@ -108,3 +108,19 @@ fn its_history_is_given_back_when_it_leaves() {
     publish(600);
     assert!(lab.memory("map") < alone + (64 << 10));
 }
+
+#[test]
+fn a_history_can_grow_and_a_late_observer_knows_what_came_before() {
+    let directory = tempfile::tempdir().unwrap();
+    let meet = roplat::ipc::Rendezvous::in_dir(directory.path());
+    let mut publisher = meet.publisher::<u64>("ticks").unwrap();
+    (0..10).for_each(|number| publisher.publish(number));
+    let role = roplat::comm::raw::Role::Observer;
+    let mut observer = meet.open_reader("ticks", role, None).unwrap();
+    assert_eq!(observer.sent_before(), 9);
+    assert!(observer.keep_history(0).is_err());
+    observer.keep_history(6000).unwrap();
+    (0..5000).for_each(|number| publisher.publish(number));
+    let seen = std::iter::from_fn(|| observer.read().map(|_| observer.finish())).count();
+    assert_eq!((seen, observer.missed()), (5001, 0));
+}

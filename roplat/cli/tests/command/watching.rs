@@ -1,158 +1,16 @@
 //! The real command, watching channels that these tests hold open.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Lines, Read};
-use std::process::{Child, ChildStderr, ChildStdout, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::io::BufRead;
+use std::time::Duration;
 
 use roplat::comm::raw::Role;
 use roplat::comm::{Frame, Kind};
-use roplat::ipc::{Rendezvous, Uri};
-use roplat::schema::{BoundedStr, Message, Schema};
+use roplat::ipc::Uri;
+use roplat::schema::{Message, Schema};
 use serde_json::{Value, json};
 
-#[roplat::roplat_msg(version = 2)]
-#[repr(C)]
-#[derive(Clone)]
-struct Order {
-    label: BoundedStr<16>,
-    steps: [Step; 2],
-    id: u64,
-}
-
-#[roplat::roplat_msg]
-#[repr(u8)]
-#[derive(Clone)]
-enum Step {
-    Stop,
-    Move { speed: f32 },
-}
-
-/// A runtime directory of a test's own.
-struct Lab(tempfile::TempDir);
-
-/// A run of the command. It is killed if the test ends first.
-struct Run {
-    child: Child,
-    out: Option<Lines<BufReader<ChildStdout>>>,
-    notes: BufReader<ChildStderr>,
-}
-
-/// The exit status, the output and the notes.
-type Outcome = (i32, String, String);
-
-impl Lab {
-    fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
-    }
-
-    fn meet(&self) -> Rendezvous {
-        Rendezvous::in_dir(self.0.path())
-    }
-
-    fn start(&self, line: &str) -> Run {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_roplat"));
-        command
-            .args(line.split(' '))
-            .env("ROPLAT_RUNTIME_DIR", self.0.path())
-            .current_dir(&self.0);
-        let mut child = command
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let out = Some(BufReader::new(child.stdout.take().unwrap()).lines());
-        Run {
-            out,
-            notes: BufReader::new(child.stderr.take().unwrap()),
-            child,
-        }
-    }
-
-    /// Starts `echo` or `hz`, and returns once it watches. The timeout only ends a test that fails.
-    fn watch(&self, verb: &str, channel: &str) -> Run {
-        let run = self.start(&format!("{verb} {channel} --timeout 60"));
-        self.await_observer(channel, &run);
-        run
-    }
-
-    fn await_observer(&self, channel: &str, run: &Run) {
-        let deadline = Instant::now() + Duration::from_secs(60);
-        let ends = || {
-            self.meet()
-                .info(channel)
-                .unwrap()
-                .into_iter()
-                .flat_map(|info| info.ends)
-        };
-        while !ends().any(|end| end.role == Role::Observer && end.process_id == run.child.id()) {
-            assert!(
-                Instant::now() < deadline,
-                "the command never opened {channel}"
-            );
-            std::thread::sleep(Duration::from_millis(1));
-        }
-    }
-
-    fn run(&self, line: &str) -> Outcome {
-        self.start(line).finish()
-    }
-
-    fn json(&self, line: &str) -> Value {
-        let (status, out, notes) = self.run(&format!("{line} --json"));
-        assert_eq!(status, 0, "{notes}");
-        serde_json::from_str(&out).unwrap()
-    }
-}
-
-impl Run {
-    fn line(&mut self) -> String {
-        self.out.as_mut().unwrap().next().expect("a line").unwrap()
-    }
-
-    fn await_note(&mut self, start: &str) {
-        assert!(
-            (&mut self.notes)
-                .lines()
-                .any(|note| note.unwrap().starts_with(start))
-        );
-    }
-
-    fn finish(mut self) -> Outcome {
-        let out = self
-            .out
-            .take()
-            .into_iter()
-            .flatten()
-            .map(|line| line.unwrap() + "\n")
-            .collect();
-        let mut notes = String::new();
-        self.notes.read_to_string(&mut notes).unwrap();
-        (self.child.wait().unwrap().code().unwrap(), out, notes)
-    }
-}
-
-impl Drop for Run {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
-    }
-}
-
-fn words(text: &str) -> Vec<String> {
-    text.lines()
-        .map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "))
-        .collect()
-}
-
-fn order() -> Order {
-    let label = "é\"\u{1b}[2J\u{9b}\u{202e}".parse().unwrap();
-    Order {
-        label,
-        steps: [Step::Move { speed: 0.1 }, Step::Stop],
-        id: u64::MAX,
-    }
-}
+use crate::lab::{Lab, Order, order, words};
 
 #[test]
 fn list_and_info_show_type_ends_and_backlog() {
@@ -419,13 +277,15 @@ fn mistakes_get_a_status_and_a_reason() {
 fn the_manual_s_examples_run() {
     let lab = Lab::new();
     let mut publisher = lab.meet().publisher::<Order>("lab/orders").unwrap();
-    let examples: Vec<_> = include_str!("../../../docs/command.md")
+    let examples: Vec<_> = include_str!("../../../../docs/command.md")
         .lines()
         .filter_map(|line| line.strip_prefix("$ roplat "))
         .collect();
     assert!(examples.len() >= 5);
+    let _observers =
+        ["lab/gain", "lab/goal"].map(|name| lab.meet().open_reader(name, Role::Observer, None));
     for example in examples {
-        let mut run = lab.start(example);
+        let mut run = lab.start(&example.replace('\'', ""));
         while run.child.try_wait().unwrap().is_none() {
             publisher.publish(order());
             std::thread::sleep(Duration::from_millis(1));
