@@ -10,7 +10,7 @@ use crate::sys::reactor;
 
 /// A task's interest in one descriptor, which ends when this is dropped.
 #[derive(Default)]
-pub(super) struct Interest(Option<RawFd>);
+pub(crate) struct Interest(Option<RawFd>);
 
 impl Interest {
     pub fn register(&mut self, fd: BorrowedFd<'_>, context: &Context<'_>) -> Result<()> {

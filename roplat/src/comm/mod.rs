@@ -3,7 +3,7 @@
 //! The four ends are the same types within a process and, through [`ipc`](crate::ipc), across processes.
 
 mod consumer;
-mod future;
+pub(crate) mod future;
 mod guard;
 mod observer;
 mod payload;

@@ -177,6 +177,10 @@ pub struct Seat {
     pub history: AtomicU32,
     /// The id of the run that a reader is on.
     pub run: AtomicU64,
+    /// The name that an observer has given itself for the writer, or zero.
+    pub tag: AtomicU64,
+    /// The first message that such an observer has not finished with, or zero if it does not say.
+    pub wanted: AtomicU64,
     /// For messages and tools. A process id is no identity across containers.
     pub process_id: AtomicU32,
     pub process_name: Text<2>,

@@ -72,6 +72,7 @@ impl Attachment {
         seat.role.store(0, Relaxed);
         seat.bell.store(0, Relaxed);
         seat.run.store(0, Relaxed);
+        seat.tag.store(0, Relaxed);
         seat.pins.iter().for_each(|pin| pin.store(0, Relaxed));
         seat.pin_count.store(pin_count(role, options), Relaxed);
         seat.history

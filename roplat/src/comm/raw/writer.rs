@@ -1,5 +1,8 @@
 //! The writing end of either kind of channel.
 
+#[cfg(feature = "link")]
+mod followers;
+
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::*;

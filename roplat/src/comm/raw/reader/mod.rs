@@ -1,6 +1,8 @@
 //! The reading ends: a consumer, a subscriber or an observer.
 
 mod follow;
+#[cfg(feature = "link")]
+mod follower;
 mod in_order;
 mod latest;
 mod overtaken;
