@@ -32,6 +32,7 @@
 
 mod bounded;
 mod checker;
+mod codec;
 mod difference;
 mod error;
 mod layout;
@@ -44,6 +45,7 @@ mod value;
 
 pub use bounded::{BoundedStr, BoundedVec, CapacityError};
 pub use checker::{Checker, Invalid};
+pub use codec::{Codec, Encoding, MessageType, ParseError, in_place};
 pub use error::LayoutError;
 #[doc(hidden)]
 pub use layout::constant;
