@@ -95,6 +95,32 @@ pub enum Error {
         /// What the system answered.
         cause: Arc<io::Error>,
     },
+    /// The Link context or handle has been closed.
+    #[error("the Link context has been closed")]
+    Closed,
+    /// No server offered the service before the call's timeout.
+    #[error("nobody serves {service}")]
+    NoServer {
+        /// The service's name.
+        service: Arc<str>,
+    },
+    /// The server closed, died or was cut off during a call, which may have run.
+    #[error("the server of {service} went away during the call")]
+    ServerGone {
+        /// The service's name.
+        service: Arc<str>,
+    },
+    /// The server's handler returned an error or panicked, or the request or reply did not parse.
+    #[error("the call of {service} failed: {cause}")]
+    HandlerFailed {
+        /// The service's name.
+        service: Arc<str>,
+        /// What went wrong.
+        cause: Arc<str>,
+    },
+    /// Link cannot listen or dial as its options say.
+    #[error("{0}")]
+    Network(Arc<str>),
     /// A node returned an error, and its system stopped.
     #[error("node `{node}` failed in {during}: {cause}")]
     NodeFailed {

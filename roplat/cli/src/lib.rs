@@ -17,6 +17,8 @@ mod play;
 mod publish;
 mod record;
 mod recording;
+#[cfg(feature = "link")]
+mod router;
 mod stop;
 mod terminal;
 mod watcher;
@@ -43,6 +45,8 @@ enum Command {
     Play(play::Play),
     Launch(launch::Launch),
     Clean(clean::Clean),
+    #[cfg(feature = "link")]
+    Router(router::Router),
 }
 
 /// Runs the command and returns its exit status: 0 for success, 1 for failure and 2 for wrong
@@ -70,6 +74,8 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Play(command) => command.run(out),
         Command::Launch(command) => command.run(out),
         Command::Clean(command) => command.run(out),
+        #[cfg(feature = "link")]
+        Command::Router(command) => command.run(out),
     };
     let flushed = out.flush();
     match result.and(flushed.map_err(Into::into)) {

@@ -2,7 +2,7 @@
 //!
 //! Either side may start first, and opening never waits. The ends are those of [`comm`](crate::comm).
 
-mod directory;
+pub(crate) mod directory;
 mod inspect;
 mod keeper;
 mod name;

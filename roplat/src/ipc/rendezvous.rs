@@ -134,7 +134,7 @@ impl Rendezvous {
             .collect())
     }
 
-    pub(super) fn shared_group(&self) -> Result<Option<u32>> {
+    pub(crate) fn shared_group(&self) -> Result<Option<u32>> {
         let (None, Some(text)) = (self.group, variable("ROPLAT_RUNTIME_GROUP")) else {
             return Ok(self.group);
         };

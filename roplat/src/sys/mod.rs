@@ -3,6 +3,8 @@
 pub(crate) mod atomic;
 pub mod clock;
 pub(crate) mod cpu;
+#[cfg(feature = "link")]
+pub(crate) mod exit;
 pub mod fork;
 pub(crate) mod futex;
 pub(crate) mod lock;
@@ -13,3 +15,5 @@ pub(crate) mod robust;
 pub(crate) mod schedule;
 pub(crate) mod signal;
 pub(crate) mod thread;
+#[cfg(feature = "link")]
+pub(crate) mod unshared;

@@ -84,7 +84,7 @@ fn an_overrun_is_skipped_and_counted() {
     );
     assert_eq!(
         Duration::from_nanos(statistics.lateness.total_ns),
-        ticks.iter().map(|tick| tick.lateness).sum()
+        ticks.iter().map(|tick| tick.lateness).sum::<Duration>()
     );
 }
 

@@ -293,3 +293,46 @@ fn the_manual_s_examples_run() {
         assert_eq!(run.finish().0, 0, "{example}");
     }
 }
+
+#[cfg(feature = "link")]
+#[test]
+fn router_joins_its_directory_to_another_host() {
+    use roplat::link::{Context, Options, Profile};
+
+    let (near, far) = (Lab::new(), Lab::new());
+    let node = |lab: &Lab, profile, connect: &str| {
+        let runtime_dir = Some(lab.0.path().into());
+        let link = Options {
+            profile,
+            connect: connect.into(),
+            runtime_dir,
+            ..Options::default()
+        };
+        Context::new(roplat::RuntimeOptions {
+            link,
+            .."r1".into()
+        })?
+        .create_node("n")
+    };
+    let robot = node(&near, Profile::Auto, "").unwrap();
+    let _service = robot
+        .create_service("/add", |number: &u8| number + 1)
+        .unwrap();
+    let mut router = near.start("router --listen tcp/127.0.0.1:0");
+    let line = router.out.as_mut().unwrap().next().unwrap().unwrap();
+    let visitor = node(
+        &far,
+        Profile::Client,
+        line.strip_prefix("listening on ").unwrap(),
+    )
+    .unwrap();
+    let client = visitor.create_client::<u8, u8>("/add").unwrap();
+    assert_eq!(client.call(1, Duration::from_secs(60)).unwrap(), 2);
+
+    let (status, _, notes) = near.run("router --listen tcp/127.0.0.1:0");
+    assert!(
+        status == 1 && notes.contains("already has a router"),
+        "{notes}"
+    );
+    assert_eq!(near.run("router --mutual").0, 2);
+}

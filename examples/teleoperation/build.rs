@@ -1,0 +1,5 @@
+//! Compiles the example's own message.
+
+fn main() {
+    roplat_proto::compile("proto");
+}

@@ -1,0 +1,53 @@
+//! Topics, services and liveliness: over shared memory on one host, and over zenoh between hosts.
+//!
+//! Endpoints are made by a [`Node`](crate::node::Node). The manual is `docs/link.md`. The typed
+//! endpoints are views of those in [`raw`], which bindings and tools use.
+
+mod alarm;
+mod context;
+mod diagnostics;
+mod graph;
+mod liveliness;
+mod loan;
+mod mailbox;
+mod name;
+mod owner;
+mod protobuf;
+mod service;
+mod system;
+mod task;
+mod topic;
+mod typed;
+
+pub use context::{Context, RuntimeOptions};
+pub use diagnostics::{Diagnostic, DiagnosticKind, Level};
+pub use graph::Endpoint;
+pub use liveliness::{LivelinessEvent, Token};
+pub use loan::Loan;
+pub use name::MAX_KEY;
+pub use prost;
+pub use roplat_schema::{Codec, Encoding, MessageType, ParseError};
+pub use service::Service;
+pub use task::Watcher;
+pub use topic::{Delivery, SampleInfo, Statistics, Subscription, Topic};
+pub use typed::{Client, Publisher, Subscriber};
+
+pub use crate::transport::MAX_MESSAGE;
+pub use crate::transport::network::{
+    Connection, DEFAULT_ENDPOINT, Options, Priority, Profile, Tls,
+};
+pub use crate::transport::wire::Role;
+
+/// The endpoints with their types erased: they carry bytes, and announce a [`MessageType`].
+pub mod raw {
+    pub use super::service::{Call, Client, Failure};
+    pub use super::topic::{Closer, Publisher, Subscriber};
+}
+
+pub(crate) use liveliness::Presence;
+pub(crate) use mailbox::{Listener, Mailbox};
+pub(crate) use name::check_part;
+pub(crate) use owner::Owner;
+pub(crate) use task::Task;
+#[cfg(feature = "msgs")]
+pub(crate) use {context::Close, mailbox::Listeners, name::printable, task::contain};

@@ -1,0 +1,145 @@
+//! What an endpoint knows of the node that made it.
+
+use std::sync::Arc;
+
+use roplat_schema::MessageType;
+
+use super::context::Core;
+use super::diagnostics::Reporter;
+use super::mailbox::Listeners;
+use super::task::contain;
+use super::{DiagnosticKind, Endpoint, Listener, Role};
+use crate::error::Result;
+use crate::transport::network::Event;
+use crate::transport::wire::{Announcement, Envelope, Terms, TypeRecord};
+use crate::transport::{Change, Posting, unique_id};
+
+pub struct Owner {
+    pub context: Arc<Core>,
+    pub name: String,
+    /// Tells this node from others of its name.
+    pub id: u64,
+    pub reporter: Arc<Reporter>,
+    /// Told when an endpoint comes or goes.
+    pub changes: Listeners<()>,
+    _connection: Listener<Event>,
+}
+
+impl Owner {
+    pub fn new(context: &Arc<Core>, name: &str) -> Arc<Self> {
+        use DiagnosticKind::*;
+        let reporter = Reporter::new(name);
+        let told = Arc::clone(&reporter);
+        let _connection = context.events.add(move |event| match event {
+            Event::Lost(peer) => told.report(ConnectionLost, peer, || {
+                "the link is down, and is being dialled".into()
+            }),
+            Event::Regained(peer) => {
+                told.report(ConnectionRegained, peer, || "the link is up again".into())
+            }
+            Event::Failed(cause) => told.report(ConnectionLost, "the network", || cause.clone()),
+        });
+        let (context, changes) = (Arc::clone(context), Listeners::default());
+        Arc::new(Self {
+            context,
+            name: name.into(),
+            id: unique_id(),
+            reporter,
+            changes,
+            _connection,
+        })
+    }
+
+    pub fn instance(&self) -> String {
+        format!("{:016x}", self.id)
+    }
+
+    pub fn endpoints(&self) -> Vec<Endpoint> {
+        match self.context.is_inherited() {
+            true => Vec::new(),
+            false => self.context.listings.of(&self.context.scope, self.id),
+        }
+    }
+
+    /// The announcement of a new endpoint.
+    pub fn describe(
+        &self,
+        role: Role,
+        key: String,
+        types: &[&MessageType],
+        terms: Terms,
+    ) -> Result<Announcement> {
+        self.context.check_open()?;
+        let types = types.iter().copied().map(TypeRecord::new).collect();
+        Ok(Announcement {
+            id: unique_id(),
+            role: role.into(),
+            key,
+            node: self.name.clone(),
+            types,
+            terms,
+            server: 0,
+        })
+    }
+
+    /// Announces an endpoint to its peers on this host, to tools, and in the node's own description.
+    pub fn list(
+        self: &Arc<Self>,
+        endpoint: &Announcement,
+        notify: impl FnMut(Change<'_>) + Send + 'static,
+    ) -> Result<Listing> {
+        let posting = self.context.board.post(endpoint, notify)?;
+        self.context.listings.insert(self.id, endpoint);
+        self.changes.tell(&());
+        Ok(Listing {
+            posting,
+            owner: Arc::clone(self),
+            id: endpoint.id,
+        })
+    }
+
+    /// What goes with the messages of an endpoint to other hosts, as far as the node knows it.
+    pub fn envelope(&self, endpoint: u64) -> Envelope {
+        Envelope {
+            host: self.context.host,
+            context: self.context.id,
+            endpoint,
+            node: self.name.clone(),
+            ..Envelope::default()
+        }
+    }
+
+    /// Reports that a thread cannot wait, as when descriptors run out, and pauses so that it can poll.
+    pub fn ride_out(&self, subject: &str, error: &crate::Error) {
+        self.reporter
+            .report(DiagnosticKind::MessagesLost, subject, || error.to_string());
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+
+    /// Runs a user's callback, and reports its panic.
+    #[inline]
+    pub fn guard(&self, subject: &str, callback: impl FnOnce()) {
+        if let Err(panic) = contain(callback) {
+            self.reporter
+                .report(DiagnosticKind::CallbackFailure, subject, || {
+                    format!("the callback {panic}")
+                });
+        }
+    }
+}
+
+/// An announced endpoint. It keeps the context open.
+pub struct Listing {
+    pub posting: Posting,
+    pub owner: Arc<Owner>,
+    id: u64,
+}
+
+impl Drop for Listing {
+    fn drop(&mut self) {
+        if !self.owner.context.is_inherited() {
+            self.owner.context.listings.remove(self.id);
+            self.owner.changes.tell(&());
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! Passing a publisher's messages to other hosts, on a thread that runs while one of them listens.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::*;
+use std::sync::{Arc, Mutex, mpsc};
+use std::time::SystemTime;
+
+use super::feed::{Feed, Start};
+use super::sample::{Origin, SampleInfo, Wish};
+use crate::comm::{End, Interrupter};
+use crate::error::{Context, Result};
+use crate::link::context::{Close, FLUSH_PATIENCE};
+use crate::link::{DiagnosticKind, Owner, Priority};
+use crate::sys::fork::Process;
+use crate::sys::thread::spawn_background;
+use crate::transport::network::{Declaration, Uplink};
+use crate::transport::wire::{Announcement, Envelope, TypeRecord};
+use crate::transport::{Channels, Deadline, Inlet, lock, nanos};
+
+/// The name under which the forwarding thread follows the channel.
+pub const TAG: u64 = u64::MAX;
+
+/// Where a latched publisher has a token, and gives its last message to whoever asks.
+pub fn latched_key(key: &str, publisher: &str) -> String {
+    format!("{key}/@latched/{publisher}")
+}
+
+pub struct Forwarder {
+    shared: Arc<Shared>,
+    process: Process,
+    _declarations: Vec<Declaration>,
+}
+
+struct Shared {
+    channels: Channels,
+    origin: Arc<Origin>,
+    envelope: Envelope,
+    is_matched: AtomicBool,
+    shift: Mutex<Option<Shift>>,
+    /// The payload and the envelope last sent by a latched publisher.
+    last: Mutex<Option<(Vec<u8>, Vec<u8>)>>,
+}
+
+/// One thread's time of forwarding.
+struct Shift {
+    /// Makes it end once it has nothing left.
+    interrupter: Interrupter,
+    /// Makes it end at once, when this is dropped.
+    _wanted: Arc<()>,
+    ended: mpsc::Receiver<()>,
+}
+
+impl Drop for Shift {
+    fn drop(&mut self) {
+        self.interrupter.interrupt();
+    }
+}
+
+impl Forwarder {
+    pub fn new(
+        owner: &Owner,
+        publisher: &Announcement,
+        name: &str,
+        priority: Priority,
+    ) -> Result<Self> {
+        let (context, terms) = (&owner.context, publisher.terms);
+        let types: Vec<_> = publisher.types.iter().map(TypeRecord::brief).collect();
+        let wish = Wish {
+            message: TypeRecord::default(),
+            terms,
+        };
+        let shared = Arc::new(Shared {
+            channels: context.channels.clone(),
+            origin: wish.meet(name.into(), publisher.id, &owner.name, &types, terms),
+            envelope: Envelope {
+                terms,
+                types,
+                ..owner.envelope(publisher.id)
+            },
+            is_matched: false.into(),
+            shift: Mutex::default(),
+            last: Mutex::default(),
+        });
+        context.close_with(&shared)?;
+
+        let (told, reporter) = (Arc::clone(&shared), Arc::clone(&owner.reporter));
+        let mut declarations =
+            vec![
+                context
+                    .network
+                    .publisher(publisher.key.clone(), priority, move |state| {
+                        if let Err(error) = told.adapt(state) {
+                            let message = || format!("cannot send to other hosts: {error}");
+                            reporter.report(
+                                DiagnosticKind::MessagesLost,
+                                &told.origin.topic,
+                                message,
+                            );
+                        }
+                    }),
+            ];
+        if terms.latched {
+            let (asked, key) = (
+                Arc::clone(&shared),
+                latched_key(&publisher.key, &format!("{:016x}", publisher.id)),
+            );
+            let own_key = key.clone();
+            declarations.push(context.network.serve(key.clone(), move |request| {
+                let last = lock(&asked.last).clone();
+                if let Some((payload, envelope)) = last {
+                    request.reply(&own_key, payload, Some(envelope));
+                }
+            }));
+            declarations.push(context.network.token(key));
+        }
+        Ok(Self {
+            shared,
+            process: Process::current(),
+            _declarations: declarations,
+        })
+    }
+
+    /// Whether another host listens, and will get the next message.
+    pub fn is_matched(&self) -> bool {
+        self.shared.is_matched.load(Acquire)
+    }
+}
+
+impl Drop for Forwarder {
+    fn drop(&mut self) {
+        if self.process.is_current() {
+            self.shared.flush(Deadline::after(FLUSH_PATIENCE));
+        }
+    }
+}
+
+impl Shared {
+    fn adapt(self: &Arc<Self>, state: Option<(&Uplink, bool)>) -> Result<()> {
+        let mut shift = lock(&self.shift);
+        // A latched publisher forwards even to nobody, so that what it has sent last is always at hand.
+        match state.filter(|&(_, matched)| matched || self.envelope.terms.latched) {
+            Some((uplink, _)) if shift.is_none() => *shift = Some(self.start(uplink.clone())?),
+            Some(_) => {}
+            None => *shift = None,
+        }
+        self.is_matched
+            .store(state.is_some_and(|(_, matched)| matched), Release);
+        Ok(())
+    }
+
+    fn start(self: &Arc<Self>, uplink: Uplink) -> Result<Shift> {
+        let start = if self.envelope.terms.latched {
+            Start::Latched
+        } else {
+            Start::Next
+        };
+        let (mut inlet, feed) = Feed::open(&self.channels, Arc::clone(&self.origin), TAG, start)?;
+        let (interrupter, wanted, (ending, ended)) =
+            (inlet.0.interrupter(), Arc::new(()), mpsc::channel());
+        let (shared, is_wanted) = (Arc::clone(self), Arc::downgrade(&wanted));
+        let work = move || {
+            shared.forward(inlet, feed, &uplink, || is_wanted.strong_count() > 0);
+            drop((uplink, ending));
+        };
+        spawn_background("roplat-forward", work).context(|| "start a thread".into())?;
+        Ok(Shift {
+            interrupter,
+            _wanted: wanted,
+            ended,
+        })
+    }
+
+    fn forward(
+        &self,
+        mut inlet: Inlet,
+        mut feed: Feed,
+        uplink: &Uplink,
+        is_wanted: impl Fn() -> bool,
+    ) {
+        let mut envelope = self.envelope.clone();
+        let mut pack = |payload: &[u8], info: &SampleInfo, _| {
+            let unix_time = info
+                .publish_time()
+                .and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+            (envelope.sequence, envelope.monotonic_nanos) = (info.sequence, info.published);
+            envelope.unix_nanos = unix_time.map_or(0, nanos);
+            (payload.to_vec(), envelope.seal(), info.has_expired())
+        };
+        while is_wanted() && inlet.0.wait(None).is_ok() {
+            let Some((payload, envelope, has_expired)) = feed.next(&mut inlet, &mut pack) else {
+                continue;
+            };
+            // The newest message goes in any case, so that its number lets subscribers count the rest.
+            if has_expired && inlet.0.has_new() {
+                continue;
+            }
+            if self.envelope.terms.latched {
+                *lock(&self.last) = Some((payload.clone(), envelope.clone()));
+            }
+            uplink.put(payload, envelope);
+        }
+    }
+}
+
+impl Close for Shared {
+    fn close(&self) {}
+
+    fn flush(&self, deadline: Deadline) {
+        let Some(shift) = lock(&self.shift).take() else {
+            return;
+        };
+        shift.interrupter.interrupt();
+        let _ = shift.ended.recv_timeout(deadline.left());
+    }
+}

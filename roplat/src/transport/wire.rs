@@ -1,0 +1,169 @@
+//! What endpoints tell each other, beside their messages. All of it is protobuf, so it can grow.
+
+use prost::Message;
+use roplat_schema::{Encoding, MessageType};
+
+/// What an endpoint does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, prost::Enumeration)]
+#[non_exhaustive]
+pub enum Role {
+    /// Sends on a topic.
+    Publisher = 0,
+    /// Listens to the topics that match a pattern.
+    Subscriber = 1,
+    /// Answers the calls of a service.
+    Server = 2,
+    /// Calls a service.
+    Client = 3,
+    /// A pair of channels between a client and a server.
+    #[doc(hidden)]
+    Lane = 4,
+    /// A liveliness token.
+    #[doc(hidden)]
+    Token = 5,
+    /// Watches liveliness tokens.
+    #[doc(hidden)]
+    Watcher = 6,
+}
+
+/// All that there is to know of an endpoint.
+#[derive(Clone, Message)]
+pub struct Announcement {
+    #[prost(fixed64, tag = "1")]
+    pub id: u64,
+    #[prost(enumeration = "Role", tag = "2")]
+    pub role: i32,
+    #[prost(string, tag = "3")]
+    pub key: String,
+    #[prost(string, tag = "4")]
+    pub node: String,
+    /// The message's type, or the request's and the reply's.
+    #[prost(message, repeated, tag = "5")]
+    pub types: Vec<TypeRecord>,
+    #[prost(message, required, tag = "6")]
+    pub terms: Terms,
+    /// The server that a lane leads to.
+    #[prost(fixed64, tag = "7")]
+    pub server: u64,
+}
+
+/// The quality of service that an endpoint asks for. Zero means not set.
+#[derive(Clone, Copy, Message)]
+pub struct Terms {
+    #[prost(uint32, tag = "1")]
+    pub keep_last: u32,
+    #[prost(bool, tag = "2")]
+    pub latched: bool,
+    #[prost(uint64, tag = "3")]
+    pub lifespan_nanos: u64,
+    #[prost(uint64, tag = "4")]
+    pub deadline_nanos: u64,
+}
+
+impl Terms {
+    /// What holds between two endpoints: the stricter of each limit.
+    pub fn with(self, other: Self) -> Self {
+        let least = |a: u64, b: u64| if a == 0 || b == 0 { a.max(b) } else { a.min(b) };
+        Self {
+            keep_last: least(self.keep_last.into(), other.keep_last.into()) as u32,
+            lifespan_nanos: least(self.lifespan_nanos, other.lifespan_nanos),
+            ..self
+        }
+    }
+}
+
+#[derive(Clone, Message)]
+pub struct TypeRecord {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(fixed64, tag = "2")]
+    pub id: u64,
+    #[prost(uint32, tag = "3")]
+    pub encoding: u32,
+    /// Empty in an [`Envelope`].
+    #[prost(bytes = "vec", tag = "4")]
+    pub schema: Vec<u8>,
+}
+
+impl TypeRecord {
+    pub fn new(of: &MessageType) -> Self {
+        Self {
+            name: of.name.to_string(),
+            id: of.id(),
+            encoding: of.encoding as u32,
+            schema: of.schema.to_vec(),
+        }
+    }
+
+    pub fn brief(&self) -> Self {
+        Self {
+            name: self.name.clone(),
+            id: self.id,
+            ..Self::default()
+        }
+    }
+
+    pub fn message_type(&self) -> MessageType {
+        use Encoding::*;
+        let mut known = [Bytes, Text, Protobuf, Transparent].into_iter();
+        MessageType {
+            encoding: known
+                .find(|&known| known as u32 == self.encoding)
+                .unwrap_or(Custom),
+            name: self.name.clone().into(),
+            schema: self.schema.clone().into(),
+        }
+    }
+
+    /// Says how the type that was sent differs from this one, unless they match or one is bytes.
+    pub fn mismatch(&self, sent: &Self) -> Option<String> {
+        let hint = if self.name == sent.name {
+            " with another layout"
+        } else {
+            ""
+        };
+        (self.id != sent.id && self.id != 0 && sent.id != 0)
+            .then(|| format!("expected {}, got {}{hint}", self.name, sent.name))
+    }
+}
+
+/// What travels beside a message or a request on the network. A stock zenoh program sends none.
+#[derive(Clone, Message)]
+pub struct Envelope {
+    /// The sender's runtime directory, whose processes get the message through shared memory.
+    #[prost(fixed64, tag = "1")]
+    pub host: u64,
+    #[prost(fixed64, tag = "2")]
+    pub context: u64,
+    #[prost(fixed64, tag = "3")]
+    pub endpoint: u64,
+    #[prost(string, tag = "4")]
+    pub node: String,
+    #[prost(message, repeated, tag = "5")]
+    pub types: Vec<TypeRecord>,
+    #[prost(message, required, tag = "6")]
+    pub terms: Terms,
+    #[prost(uint64, tag = "7")]
+    pub sequence: u64,
+    /// When the message was published, on the sender's monotonic clock and on its wall clock.
+    #[prost(fixed64, tag = "8")]
+    pub monotonic_nanos: u64,
+    #[prost(fixed64, tag = "9")]
+    pub unix_nanos: u64,
+}
+
+impl Envelope {
+    /// Tells an envelope from another program's attachment.
+    const MAGIC: &[u8] = b"RPL1";
+
+    pub fn seal(&self) -> Vec<u8> {
+        let mut bytes = Vec::with_capacity(Self::MAGIC.len() + self.encoded_len());
+        bytes.extend(Self::MAGIC);
+        self.encode(&mut bytes).expect("a vector has room");
+        bytes
+    }
+
+    pub fn open(attachment: &[u8]) -> Option<Self> {
+        Self::decode(attachment.strip_prefix(Self::MAGIC)?).ok()
+    }
+}

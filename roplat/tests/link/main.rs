@@ -1,0 +1,16 @@
+//! Link and its nodes, on one host and between hosts. Two hosts are two runtime directories.
+
+mod actors;
+mod diagnostics;
+mod faults;
+mod names;
+mod network;
+mod nodes;
+mod parameters;
+mod proxy;
+mod security;
+mod services;
+mod stock;
+mod support;
+mod systems;
+mod topics;
