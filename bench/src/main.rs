@@ -4,6 +4,8 @@
 //! runs in fresh processes, which are this program again or the C++ and Python programs beside it.
 
 mod channels;
+#[cfg(feature = "link")]
+mod link;
 mod systems;
 mod table;
 mod trial;
@@ -17,11 +19,19 @@ fn main() {
     {
         return match job[0].as_str() {
             systems::JOB => systems::work(&job[1..]),
+            #[cfg(feature = "link")]
+            link::JOB => link::work(&job[1..]),
             _ => channels::work(job),
         };
     }
     table::print_heading();
-    for case in [channels::cases(), systems::cases()].into_iter().flatten() {
+    let cases = [
+        channels::cases(),
+        systems::cases(),
+        #[cfg(feature = "link")]
+        link::cases(),
+    ];
+    for case in cases.into_iter().flatten() {
         if arguments.iter().all(|word| case.name.contains(word)) {
             table::print(&case, &case.run());
         }

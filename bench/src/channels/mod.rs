@@ -3,7 +3,7 @@
 mod cpp;
 mod iceoryx;
 mod ours;
-mod scenario;
+pub mod scenario;
 mod threads;
 
 use crate::trial::{Case, Contestant, Target, worker};
