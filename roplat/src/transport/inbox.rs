@@ -34,9 +34,14 @@ pub struct Door<S> {
 
 impl<S> Door<S> {
     /// Hands over a channel, with what the inbox's owner keeps for it.
-    pub fn admit(&self, inlet: Inlet, state: S) {
-        lock(&self.arrivals).push((inlet, state));
+    ///
+    /// Whatever is sent after `announce` has run is found by the inbox's next look.
+    pub fn admit(&self, mut inlet: Inlet, state: S, announce: impl FnOnce(&mut Inlet, &S)) {
+        let mut arrivals = lock(&self.arrivals);
         self.has_arrivals.store(true, Release);
+        announce(&mut inlet, &state);
+        arrivals.push((inlet, state));
+        drop(arrivals);
         self.knock();
     }
 

@@ -165,16 +165,14 @@ fn lifecycle_commands_move_a_managed_node(Pair { a, b, .. }: &Pair) {
 fn logs_tell_their_place(Pair { a, b, .. }: &Pair) {
     let (_logs, records) = collect::<LogRecord>(b, "/logs/*");
     await_declarations(b, a);
-    a.context()
-        .create_node("c")
-        .unwrap()
-        .log(LogLevel::Warning, format_args!("{} V", 11));
+    let (node, line) = (a.context().create_node("c").unwrap(), line!());
+    node.log(LogLevel::Warning, format_args!("{} V", 11));
     let record = next(&records);
     assert_eq!(
         (&*record.node_name, &*record.message, record.level()),
         ("c", "11 V", LogLevel::Warning)
     );
-    assert_eq!((&*record.file, record.line), (file!(), line!() - 3));
+    assert_eq!((&*record.file, record.line), (file!(), line + 1));
 }
 
 #[test]

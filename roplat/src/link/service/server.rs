@@ -113,6 +113,7 @@ impl Service {
                             replies,
                             mismatch: mismatch(&own_types, &lane.types),
                         },
+                        |_, _| {},
                     ),
                     Err(error) => reporter.report(DiagnosticKind::MessagesLost, &subject, || {
                         format!("cannot take the calls of node {}: {error}", lane.node)

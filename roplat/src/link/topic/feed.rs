@@ -24,13 +24,7 @@ pub enum Start {
 }
 
 impl Feed {
-    /// Joins the channel under `tag`, which tells the publisher that this follower is there.
-    pub fn open(
-        channels: &Channels,
-        origin: Arc<Origin>,
-        tag: u64,
-        start: Start,
-    ) -> Result<(Inlet, Self)> {
+    pub fn open(channels: &Channels, origin: Arc<Origin>, start: Start) -> Result<(Inlet, Self)> {
         let keep_last = origin.terms.keep_last as usize;
         let mut inlet = channels.inlet(origin.publisher, (keep_last != 0).then_some(keep_last))?;
         if start == Start::Next {
@@ -41,7 +35,6 @@ impl Feed {
         } else {
             inlet.0.position() - 1
         };
-        inlet.0.follow(tag, keep_last == 0);
         Ok((
             inlet,
             Self {
@@ -53,6 +46,11 @@ impl Feed {
                 },
             },
         ))
+    }
+
+    /// Tells the publisher, under `tag`, that this follower is there.
+    pub fn follow(&self, inlet: &mut Inlet, tag: u64) {
+        inlet.0.follow(tag, self.info.origin.terms.keep_last == 0);
     }
 
     /// Shows the next message to `read`, with how many were lost before it.

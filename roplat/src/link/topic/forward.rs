@@ -154,7 +154,8 @@ impl Shared {
         } else {
             Start::Next
         };
-        let (mut inlet, feed) = Feed::open(&self.channels, Arc::clone(&self.origin), TAG, start)?;
+        let (mut inlet, feed) = Feed::open(&self.channels, Arc::clone(&self.origin), start)?;
+        feed.follow(&mut inlet, TAG);
         let (interrupter, wanted, (ending, ended)) =
             (inlet.0.interrupter(), Arc::new(()), mpsc::channel());
         let (shared, is_wanted) = (Arc::clone(self), Arc::downgrade(&wanted));

@@ -120,8 +120,8 @@ impl Subscriber {
                 true if endpoint.terms.latched => Start::Latched,
                 true => Start::Next,
             };
-            match Feed::open(&channels, Arc::clone(&origin), tag, start) {
-                Ok((inlet, feed)) => door.admit(inlet, feed),
+            match Feed::open(&channels, Arc::clone(&origin), start) {
+                Ok((inlet, feed)) => door.admit(inlet, feed, |inlet, feed| feed.follow(inlet, tag)),
                 Err(error) => reporter.report(DiagnosticKind::MessagesLost, &origin.topic, || {
                     format!("cannot join the publisher of node {}: {error}", origin.node)
                 }),
