@@ -11,6 +11,10 @@ pub(crate) fn expand(language: Language, item: &DeriveInput) -> TokenStream {
     let DeriveInput {
         attrs, vis, ident, ..
     } = item;
+    let other = marker(match language {
+        Language::Cpp => Language::Python,
+        Language::Python => Language::Cpp,
+    });
     let (name, language) = (ident.unraw().to_string(), marker(language));
     let derives = [
         ("Clone", quote!(::core::clone::Clone)),
@@ -38,6 +42,16 @@ pub(crate) fn expand(language: Language, item: &DeriveInput) -> TokenStream {
 
         #[diagnostic::do_not_recommend]
         impl ::roplat::TypeBinding<#language> for #ident {
+            type Passage = ::roplat::opaque::ByBus;
+        }
+
+        // This never holds. Without it the compiler would take the type for a transparent message
+        // in the other language, and report what follows from that and not the missing binding.
+        #[diagnostic::do_not_recommend]
+        impl ::roplat::TypeBinding<#other> for #ident
+        where
+            for<'never> &'never Self: ::roplat::opaque::Opaque,
+        {
             type Passage = ::roplat::opaque::ByBus;
         }
     }
