@@ -1,6 +1,10 @@
-# The `roplat` command. Its tests run with the workspace's and the Python package's.
+# The `roplat` command. Most of its tests run with the workspace's and the Python package's.
 
-.PHONY: soak-command
+.PHONY: test-new soak-command
+
+test: test-new
+test-new: cmake-dev python-package $(TEST_TOOLS)
+	$(BIN)/pytest --quiet -o faulthandler_timeout=900 roplat/cli/tests
 
 soak: soak-command
 soak-command:

@@ -3,24 +3,31 @@
 mod backlog;
 mod channel;
 mod clean;
+mod completion;
 mod compose;
+mod doctor;
 mod echo;
 mod generate;
+mod graph;
 mod hz;
 mod info;
 mod json;
 mod launch;
 mod list;
 mod names;
+mod new;
 mod outlet;
 mod play;
+mod plot;
 mod publish;
 mod record;
 mod recording;
 #[cfg(feature = "link")]
 mod router;
+mod screen;
 mod stop;
 mod terminal;
+mod top;
 mod watcher;
 
 use std::ffi::OsString;
@@ -35,15 +42,21 @@ type Result<T = (), E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 #[command(name = "roplat", bin_name = "roplat", version)]
 #[command(after_help = "Channels are those of ROPLAT_RUNTIME_DIR, if it is set.")]
 enum Command {
+    New(new::New),
     Gen(generate::Gen),
     List(list::List),
     Info(info::Info),
     Echo(echo::Echo),
     Hz(hz::Hz),
+    Top(top::Top),
+    Plot(plot::Plot),
+    Graph(graph::Graph),
     Pub(publish::Pub),
     Record(record::Record),
     Play(play::Play),
     Launch(launch::Launch),
+    Doctor(doctor::Doctor),
+    Completion(completion::Completion),
     Clean(clean::Clean),
     #[cfg(feature = "link")]
     Router(router::Router),
@@ -54,8 +67,15 @@ enum Command {
 ///
 /// Ctrl-C ends it through the default action of `SIGINT`, which an interpreter must restore first.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
-    let command = match Command::try_parse_from(args) {
-        Ok(command) => command,
+    let args = Vec::from_iter(args);
+    let parsed = completion::answer(&args).and_then(|has_answered| {
+        (!has_answered)
+            .then(|| Command::try_parse_from(args))
+            .transpose()
+    });
+    let command = match parsed {
+        Ok(Some(command)) => command,
+        Ok(None) => return 0,
         Err(usage) => {
             // Where the output is closed, there is nobody to tell.
             let _ = usage.print();
@@ -64,15 +84,21 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     };
     let out = &mut io::BufWriter::new(io::stdout());
     let result = match command {
+        Command::New(command) => command.run(out),
         Command::Gen(command) => command.run(out),
         Command::List(command) => command.run(out),
         Command::Info(command) => command.run(out),
         Command::Echo(command) => command.run(out),
         Command::Hz(command) => command.run(out),
+        Command::Top(command) => command.run(out),
+        Command::Plot(command) => command.run(),
+        Command::Graph(command) => command.run(out),
         Command::Pub(command) => command.run(),
         Command::Record(command) => command.run(out),
         Command::Play(command) => command.run(out),
         Command::Launch(command) => command.run(out),
+        Command::Doctor(command) => command.run(out),
+        Command::Completion(command) => command.run(out),
         Command::Clean(command) => command.run(out),
         #[cfg(feature = "link")]
         Command::Router(command) => command.run(out),

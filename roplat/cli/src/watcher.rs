@@ -170,10 +170,11 @@ impl Watcher {
     /// The next message, if there is one now.
     pub(crate) fn poll(&mut self) -> Result<Option<Message<'_>>> {
         self.reader.finish();
-        let Some(len) = self.advance()? else {
+        let len = self.advance()?;
+        self.fit_history(len.or(self.schema().map(Schema::head_size)).unwrap_or(0));
+        let Some(len) = len else {
             return Ok(None);
         };
-        self.fit_history(len);
         let (Some(sample), Some(kind), Some(schema)) =
             (self.reader.read(), self.reader.kind(), self.reader.schema())
         else {

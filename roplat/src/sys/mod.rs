@@ -12,7 +12,7 @@ pub(crate) mod mapping;
 pub(crate) mod pipe;
 pub(crate) mod reactor;
 pub(crate) mod robust;
-pub(crate) mod schedule;
+pub mod schedule;
 pub(crate) mod signal;
 pub(crate) mod thread;
 #[cfg(feature = "link")]

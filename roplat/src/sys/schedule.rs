@@ -21,7 +21,7 @@ pub(crate) fn pin_to_core(core: usize) -> io::Result<()> {
 }
 
 /// Puts this thread under `SCHED_FIFO`. Threads and processes that it starts do not inherit that.
-pub(crate) fn set_realtime_priority(priority: u8) -> io::Result<()> {
+pub fn set_realtime_priority(priority: u8) -> io::Result<()> {
     // SAFETY: `sched_param` holds only integers, for which zero is valid.
     let mut parameters: libc::sched_param = unsafe { std::mem::zeroed() };
     parameters.sched_priority = priority.into();

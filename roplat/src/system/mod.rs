@@ -14,6 +14,8 @@ mod tap;
 
 pub use batch::Batch;
 pub use ends::{Sink, Source};
+#[doc(hidden)]
+pub use graph::mermaid::escape as mermaid_text;
 pub use node::{Node, NodeError, NodeResult};
 pub use rhythm::{Beat, Count, Rhythm, Scheduled, Scheduling, Timer};
 pub use run::{Clock, Monitor, StopHandle, System, Tick, block_on, fail, stop, stop_handle, tick};

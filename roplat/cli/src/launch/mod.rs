@@ -74,16 +74,19 @@ fn supervise(
                 log.own("stopping; Ctrl-C kills what still runs");
             }
         }
-        for index in 0..processes.len() {
-            let (earlier, [process, later @ ..]) = processes.split_at_mut(index) else {
-                unreachable!("the index is in range");
-            };
-            if is_stopping {
-                // What others wait for is there until they have ended.
-                let is_needed = |other: &Supervised| other.is_running() && other.needs(index);
-                process.retire(!later.iter().any(is_needed));
+        if is_stopping {
+            // What a running process came after, directly or not, stays until that has ended.
+            let mut is_needed = vec![false; processes.len()];
+            for (index, process) in processes.iter_mut().enumerate().rev() {
+                process.retire(!is_needed[index]);
+                if is_needed[index] || process.is_running() {
+                    process.after().iter().for_each(|it| is_needed[*it] = true);
+                }
             }
-            process.advance(earlier);
+        }
+        for index in 0..processes.len() {
+            let (earlier, rest) = processes.split_at_mut(index);
+            rest[0].advance(earlier);
         }
         std::thread::sleep(GLANCE);
     }

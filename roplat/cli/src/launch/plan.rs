@@ -270,15 +270,23 @@ impl Source<'_> {
             _ if self.text.get(span.clone()) == Some("[[process]]") => {
                 "; write [process.NAME] for each process".into()
             }
-            _ => String::new(),
+            // Text that was pasted from a page may look right and not be.
+            _ => (self.text.split('\n').nth(self.line(&span) - 1))
+                .and_then(|line| line.chars().find(|c| !c.is_ascii() && !c.is_alphanumeric()))
+                .map_or_else(String::new, |odd| {
+                    format!("; the line has {}", odd.escape_unicode())
+                }),
         };
         self.at(span, format!("{message}{hint}"))
     }
 
-    fn place(&self, span: Range<usize>) -> String {
+    fn line(&self, span: &Range<usize>) -> usize {
         let before = self.text.bytes().take(span.start);
-        let line = before.filter(|byte| *byte == b'\n').count() + 1;
-        format!("{}:{line}", self.path.display())
+        before.filter(|byte| *byte == b'\n').count() + 1
+    }
+
+    fn place(&self, span: Range<usize>) -> String {
+        format!("{}:{}", self.path.display(), self.line(&span))
     }
 
     fn at(&self, span: Range<usize>, cause: impl Display) -> String {

@@ -64,9 +64,9 @@ impl Supervised {
         matches!(self.state, State::Ended { .. })
     }
 
-    /// Whether it comes after the process with this index.
-    pub(super) fn needs(&self, index: usize) -> bool {
-        self.plan.after.contains(&index)
+    /// The indices of the processes that it comes after.
+    pub(super) fn after(&self) -> &[usize] {
+        &self.plan.after
     }
 
     /// Whether it has ended for good, in a way that ends all others.

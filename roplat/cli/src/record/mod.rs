@@ -13,6 +13,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use mcap::Compression;
+use rustix::process::{Resource, getrlimit, setrlimit};
 use serde_json::json;
 
 use self::discovery::Discovery;
@@ -62,6 +63,10 @@ enum Method {
 impl Record {
     pub(crate) fn run(self, out: &mut impl Write) -> Result {
         let stop = Stop::on_signal()?;
+        // Each channel takes a descriptor, and the usual soft limit is 1,024.
+        let mut files = getrlimit(Resource::Nofile);
+        files.current = files.maximum;
+        setrlimit(Resource::Nofile, files)?;
         let (discovery, mut tracks) = Discovery::start(self.selection.clone())?;
         let compression = self.compression.map(|method| match method {
             Method::Lz4 => Compression::Lz4,

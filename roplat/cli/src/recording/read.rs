@@ -16,8 +16,10 @@ use roplat::comm::Kind;
 use super::{Content, FORMAT, FORMAT_KEY, KIND_KEY, LAYOUT_KEY, MISSED, Stream};
 use crate::Result;
 
-/// No record of a channel's message is larger, so a damaged length cannot ask for all memory.
+/// No record of a channel's message is larger.
 const LONGEST_RECORD: usize = 2 << 30;
+/// Memory is taken in such steps, so that a damaged length costs no more than the file has.
+const LONGEST_READ: usize = 4 << 20;
 
 /// What a recording holds.
 #[derive(Default)]
@@ -42,18 +44,23 @@ pub(crate) struct Event<'a> {
 
 pub(crate) struct Reader {
     file: BufReader<File>,
+    /// Whether the file has no proper end. After a loss of power, anything may be there instead.
+    is_unfinished: bool,
 }
 
 impl Reader {
     pub(crate) fn new(file: File) -> Self {
         Self {
             file: BufReader::new(file),
+            is_unfinished: false,
         }
     }
 
     /// Looks in the index, and reads the whole file only if that does not say enough.
     pub(crate) fn contents(&mut self) -> Result<Contents> {
-        match self.summary() {
+        let summary = self.summary();
+        self.is_unfinished = summary.is_err();
+        match summary {
             Ok(Some(summary)) if is_complete(&summary) => self.indexed(summary),
             _ => self.scan(),
         }
@@ -78,7 +85,7 @@ impl Reader {
         while let Some(event) = reader.next_event() {
             match event? {
                 SummaryReadEvent::ReadRequest(len) => {
-                    let read = self.file.read(reader.insert(len))?;
+                    let read = self.file.read(reader.insert(len.min(LONGEST_READ)))?;
                     reader.notify_read(read);
                 }
                 SummaryReadEvent::SeekRequest(to) => reader.notify_seeked(self.file.seek(to)?),
@@ -154,17 +161,20 @@ impl Reader {
         while let Some(event) = reader.next_event() {
             match event {
                 Ok(LinearReadEvent::ReadRequest(len)) => {
-                    let read = self.file.read(reader.insert(len))?;
+                    let read = self.file.read(reader.insert(len.min(LONGEST_READ)))?;
                     reader.notify_read(read);
                 }
                 Ok(LinearReadEvent::Record { opcode, data }) => {
                     has_begun = true;
-                    if !each(mcap::parse_record(opcode, data).map_err(damaged)?)? {
+                    let record = mcap::parse_record(opcode, data);
+                    if record.is_err() && self.is_unfinished {
+                        return Ok(true);
+                    } else if !each(record.map_err(damaged)?)? {
                         break;
                     }
                 }
                 Err(_) if !has_begun && offset == 0 => return Err("it is no MCAP file".into()),
-                Err(McapError::UnexpectedEof) => return Ok(true),
+                Err(_) if self.is_unfinished => return Ok(true),
                 Err(error) => return Err(damaged(error).into()),
             }
         }

@@ -95,7 +95,8 @@ fn an_unread_log_holds_no_process_up_and_counts_what_it_drops() {
 fn processes_start_in_order_and_stop_in_reverse() {
     let lab = Lab::new();
     let file = [
-        script("third", SERVE, "after = ['second']"),
+        script("third", SERVE, "after = ['step']"),
+        script("step", "true", "after = ['second']\nready = 'finished'"),
         script("second", SERVE, "after = ['first']\nready.channel = 'go'"),
         script("first", SERVE, "after = ['build']\nready.output = 'up'"),
         script("build", "sleep 0.1; echo built", "ready = 'finished'"),
@@ -264,6 +265,7 @@ fn a_mistake_gets_its_line_and_cause() {
         ("args = 'x'", "expected a sequence"),
         ("args = [[1]]", "expected text, a number or a boolean"),
         ("args = [1", "unclosed array"),
+        ("args =\u{a0}[]", r"the line has \u{a0}"),
         ("backoff = -1", "expected a number of seconds"),
         (
             "after = ['armm']",

@@ -6,15 +6,49 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use roplat::comm::{Consumer, Frame, Publisher};
+use roplat::schema::BoundedVec;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
 use crate::lab::{Lab, Order, PATIENCE, ROPLAT, Run, eventually, order, words};
 
 /// Written by the first release with recording format 1, from [`send_samples`]. It never changes.
-const FORMAT_1: &[u8] = include_bytes!("../fixtures/format-1.mcap");
+pub const FORMAT_1: &[u8] = include_bytes!("../fixtures/format-1.mcap");
 
 const SCAN: [f32; 4] = [1.5, -0.0, f32::INFINITY, f32::from_bits(0x7fc0_1234)];
+
+/// With the other samples, every kind of part that a message can have.
+#[roplat::roplat_msg]
+#[repr(C)]
+#[derive(Clone, Debug, PartialEq)]
+struct Zoo {
+    flag: bool,
+    gear: Gear,
+    signed: [[i8; 2]; 2],
+    long: i64,
+    wide: f64,
+    bytes: [[u8; 2]; 2],
+    some: BoundedVec<u16, 4>,
+}
+
+#[roplat::roplat_msg]
+#[repr(i8)]
+#[derive(Clone, Debug, PartialEq)]
+enum Gear {
+    Reverse = -1,
+}
+
+fn zoo() -> Zoo {
+    Zoo {
+        flag: true,
+        gear: Gear::Reverse,
+        signed: [[-128, 127], [0, -1]],
+        long: i64::MIN,
+        wide: 0.1,
+        bytes: [[1, 2], [3, 4]],
+        some: [65_535, 7][..].try_into().unwrap(),
+    }
+}
 
 fn record(lab: &Lab, line: &str) -> Run {
     let mut run = lab.start(&format!("record --json -o {line}"));
@@ -43,6 +77,7 @@ fn send_samples(lab: &Lab) {
     scan.publish(&SCAN[..]).unwrap();
     let mut camera = lab.meet().publisher::<Frame<i16, u8>>("camera").unwrap();
     camera.publish((-300, &[1, 2, 255][..])).unwrap();
+    lab.meet().publisher::<Zoo>("zoo").unwrap().publish(zoo());
 }
 
 fn expect_samples(file: &[u8]) {
@@ -50,6 +85,7 @@ fn expect_samples(file: &[u8]) {
     fs::write(lab.path("r.mcap"), file).unwrap();
     let mut orders = lab.meet().consumer::<Order>("lab/orders").unwrap();
     let mut scan = lab.meet().subscriber::<[f32]>("scan").unwrap();
+    let mut all = lab.meet().subscriber::<Zoo>("zoo").unwrap();
     let mut camera = lab.meet().subscriber::<Frame<i16, u8>>("camera").unwrap();
     assert_eq!(
         lab.json("play r.mcap")[1],
@@ -58,6 +94,7 @@ fn expect_samples(file: &[u8]) {
     assert_eq!(drained(&mut orders), [numbered(0), numbered(1), order()]);
     let bits = |floats: &[f32]| Vec::from_iter(floats.iter().map(|float| float.to_bits()));
     assert_eq!(bits(scan.get_latest().unwrap()), bits(&SCAN));
+    assert_eq!(all.get_latest(), Some(&zoo()));
     let frame = camera.get_latest().unwrap();
     assert_eq!((frame.header, &frame.data), (-300, &[1, 2, 255][..]));
 }
@@ -81,7 +118,7 @@ fn listed(lab: &Lab, key: &str) -> u64 {
 fn typed_readers_get_the_recorded_values() {
     for options in ["", " -c lz4", " -c zstd"] {
         let lab = Lab::new();
-        let run = record(&lab, &format!("r.mcap lab/orders scan camera{options}"));
+        let run = record(&lab, &format!("r.mcap lab/orders scan camera zoo{options}"));
         send_samples(&lab);
         assert_eq!(
             counts(run)[1],
@@ -196,6 +233,12 @@ fn a_recording_that_was_killed_plays_to_its_end() {
     eventually(|| listed(&lab, "messages") == 100);
     drop((run, ticks));
     assert_eq!(expect_a_prefix(&lab), 100);
+
+    // A loss of power can also leave rubbish at the end.
+    let mut file = fs::read(lab.path("r.mcap")).unwrap();
+    file.extend([6, 40].iter().chain(&[0; 4096]));
+    fs::write(lab.path("r.mcap"), file).unwrap();
+    assert_eq!(expect_a_prefix(&lab), 100);
 }
 
 #[test]
@@ -249,6 +292,23 @@ fn a_restart_with_another_type_is_recorded_and_played() {
     let list = words(&lab.run("play r.mcap --list").1);
     assert_eq!(list[1..3], ["value u8 1 0", "value f64 1 0"]);
     assert_eq!(lab.json("play r.mcap --rate inf")[0]["messages"], 2);
+}
+
+#[test]
+fn writers_that_come_and_go_are_recorded_whole() {
+    let lab = Lab::new();
+    let _subscriber = lab.meet().subscriber::<[u64; 3]>("ticks").unwrap();
+    let run = record(&lab, "r.mcap ticks");
+    for round in 1..=5 {
+        let mut ticks = lab.meet().publisher::<[u64; 3]>("ticks").unwrap();
+        (0..3000).for_each(|number| ticks.publish([number; 3]));
+        drop(ticks);
+        eventually(|| listed(&lab, "messages") + listed(&lab, "missed") >= round * 3000);
+    }
+    assert_eq!(
+        counts(run)[0],
+        json!({"name": "ticks", "messages": 15_000, "missed": 0})
+    );
 }
 
 #[test]
@@ -319,7 +379,7 @@ fn play_sends_nothing_to_a_running_robot_unless_told() {
                 .as_array()
                 .unwrap()
                 .len(),
-            2
+            3
         );
         assert_eq!(drained(&mut orders).len(), 3);
     }

@@ -54,7 +54,7 @@ impl Topology {
 }
 
 /// Writes as an entity whatever Mermaid, Markdown or HTML could take for syntax.
-fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> String {
     let escape = |c: char| match c {
         _ if c.is_alphanumeric() || " _(),./…".contains(c) => c.to_string(),
         _ => format!("#{};", u32::from(c)),

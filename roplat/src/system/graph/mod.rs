@@ -3,7 +3,7 @@
 mod edge;
 mod inlet;
 mod lossy;
-mod mermaid;
+pub(super) mod mermaid;
 mod plan;
 mod search;
 mod step;

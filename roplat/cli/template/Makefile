@@ -1,0 +1,18 @@
+# Needs Rust, a C++ compiler and Python. Roplat's package and CMake go into .venv.
+
+VENV ?= .venv
+CMAKE_OPTIONS ?= -DCMAKE_BUILD_TYPE=Release
+
+.PHONY: run build
+
+run: build
+	. $(VENV)/bin/activate && exec roplat launch robot.toml
+
+build: $(VENV)/bin/roplat
+	cargo build --release --target-dir target
+	$(VENV)/bin/cmake -S . -B build $(CMAKE_OPTIONS)
+	$(VENV)/bin/cmake --build build
+
+$(VENV)/bin/roplat:
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install cmake third_party/roplat/
