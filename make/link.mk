@@ -26,8 +26,8 @@ soak-link:
 	ROPLAT_SOAK=1 cargo test $(LINK) --test link faults::
 
 bench-build-link:
-	cargo clippy --manifest-path bench/Cargo.toml --features link -- -D warnings
-	cargo build --manifest-path bench/Cargo.toml --release --features link
+	cargo clippy --manifest-path bench/Cargo.toml --package roplat-bench --features link -- -D warnings
+	cargo build --manifest-path bench/Cargo.toml --release --package roplat-bench --features link
 
 bench-link: bench-build-link
 	bench/target/release/roplat-bench Link $(CASE)

@@ -71,6 +71,7 @@ pub struct Core {
     pub events: Arc<Listeners<Event>>,
     parts: Mutex<Vec<Weak<dyn Close>>>,
     closed: AtomicBool,
+    closing: Once,
     process: Process,
     _clock: Declaration,
 }
@@ -83,7 +84,7 @@ extern "C" fn close_all() {
 }
 
 impl Context {
-    /// Opens a context. It does not wait for a router or a peer that is not there.
+    /// Opens a context. A router or a peer that does not answer holds it up for a second at most.
     pub fn new(options: impl Into<RuntimeOptions>) -> Result<Self> {
         let RuntimeOptions {
             robot_id,
@@ -118,6 +119,7 @@ impl Context {
             channels: Channels(Rendezvous::in_dir(directory.path)),
             parts: Mutex::default(),
             closed: false.into(),
+            closing: Once::new(),
             process: Process::current(),
             robot_id,
             scope,
@@ -222,9 +224,14 @@ impl Core {
     }
 
     fn close(&self) {
-        if self.is_inherited() || self.closed.swap(true, Relaxed) {
-            return;
+        if !self.is_inherited() {
+            // A second caller waits for the first, or the process could exit in the midst of flushing.
+            self.closing.call_once_force(|_| self.shut());
         }
+    }
+
+    fn shut(&self) {
+        self.closed.store(true, Relaxed);
         let parts: Vec<_> = lock(&self.parts).iter().filter_map(Weak::upgrade).collect();
         parts.iter().for_each(|part| part.close());
         let deadline = Deadline::after(FLUSH_PATIENCE);

@@ -27,6 +27,8 @@ pub enum DiagnosticKind {
     TypeMismatch,
     /// A callback or a handler panicked or failed.
     CallbackFailure,
+    /// A callback or a handler has not returned for five seconds.
+    CallbackStuck,
     /// A call got no reply in time.
     ServiceTimeout,
     /// A reliable subscriber missed messages, or a peer's channel could not be opened.

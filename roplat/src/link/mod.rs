@@ -7,6 +7,7 @@ mod alarm;
 mod context;
 mod diagnostics;
 mod graph;
+mod guard;
 mod liveliness;
 mod loan;
 mod mailbox;
@@ -44,6 +45,7 @@ pub mod raw {
     pub use super::topic::{Closer, Publisher, Subscriber};
 }
 
+pub(crate) use guard::Guard;
 pub(crate) use liveliness::Presence;
 pub(crate) use mailbox::{Listener, Mailbox};
 pub(crate) use name::check_part;
@@ -51,3 +53,24 @@ pub(crate) use owner::Owner;
 pub(crate) use task::Task;
 #[cfg(feature = "msgs")]
 pub(crate) use {context::Close, mailbox::Listeners, name::printable, task::contain};
+
+/// Gives handles a `Debug` that shows only their kind.
+macro_rules! opaque_debug {
+    ($($handle:ident $(::$inner:ident)? $(<$($parameter:ident),*>)?),*) => {$(
+        impl$(<$($parameter),*>)? std::fmt::Debug for $handle $(::$inner)? $(<$($parameter),*>)? {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.write_str(std::any::type_name::<Self>())
+            }
+        }
+    )*};
+}
+pub(crate) use opaque_debug;
+
+opaque_debug!(Publisher<T>, Subscriber<T>, Client<Request, Reply>, Service, Subscription, Token, Watcher);
+opaque_debug!(
+    raw::Publisher,
+    raw::Subscriber,
+    raw::Closer,
+    raw::Client,
+    raw::Call
+);

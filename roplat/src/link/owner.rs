@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
+use prost::Message;
 use roplat_schema::MessageType;
 
 use super::context::Core;
 use super::diagnostics::Reporter;
 use super::mailbox::Listeners;
-use super::task::contain;
 use super::{DiagnosticKind, Endpoint, Listener, Role};
 use crate::error::Result;
 use crate::transport::network::Event;
-use crate::transport::wire::{Announcement, Envelope, Terms, TypeRecord};
+use crate::transport::wire::{Announcement, Envelope, Stamp, Terms, TypeRecord};
 use crate::transport::{Change, Posting, unique_id};
 
 pub struct Owner {
@@ -22,6 +22,8 @@ pub struct Owner {
     pub reporter: Arc<Reporter>,
     /// Told when an endpoint comes or goes.
     pub changes: Listeners<()>,
+    /// Told with each heartbeat, to look for callbacks that are stuck.
+    pub checks: Listeners<()>,
     _connection: Listener<Event>,
 }
 
@@ -46,6 +48,7 @@ impl Owner {
             id: unique_id(),
             reporter,
             changes,
+            checks: Listeners::default(),
             _connection,
         })
     }
@@ -98,15 +101,22 @@ impl Owner {
         })
     }
 
-    /// What goes with the messages of an endpoint to other hosts, as far as the node knows it.
-    pub fn envelope(&self, endpoint: u64) -> Envelope {
-        Envelope {
-            host: self.context.host,
+    /// What goes with each message of an endpoint to other hosts: a blank stamp, and the encoded envelope.
+    pub fn envelope(&self, endpoint: &Announcement) -> (Stamp, Vec<u8>) {
+        let envelope = Envelope {
             context: self.context.id,
-            endpoint,
             node: self.name.clone(),
-            ..Envelope::default()
-        }
+            types: endpoint.types.iter().map(TypeRecord::brief).collect(),
+            terms: endpoint.terms,
+        };
+        (
+            Stamp {
+                host: self.context.host,
+                endpoint: endpoint.id,
+                ..Stamp::default()
+            },
+            envelope.encode_to_vec(),
+        )
     }
 
     /// Reports that a thread cannot wait, as when descriptors run out, and pauses so that it can poll.
@@ -114,17 +124,6 @@ impl Owner {
         self.reporter
             .report(DiagnosticKind::MessagesLost, subject, || error.to_string());
         std::thread::sleep(std::time::Duration::from_millis(10));
-    }
-
-    /// Runs a user's callback, and reports its panic.
-    #[inline]
-    pub fn guard(&self, subject: &str, callback: impl FnOnce()) {
-        if let Err(panic) = contain(callback) {
-            self.reporter
-                .report(DiagnosticKind::CallbackFailure, subject, || {
-                    format!("the callback {panic}")
-                });
-        }
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use super::context::Close;
-use super::{Mailbox, Owner};
+use super::{Guard, Mailbox, Owner};
 use crate::error::{Context, Result};
 use crate::sys::fork::Process;
 use crate::transport::Deadline;
@@ -90,10 +90,10 @@ impl Watcher {
         mut callback: impl FnMut(&T) + Send + 'static,
     ) -> Result<Self> {
         owner.context.close_with(&mailbox)?;
-        let owner = Arc::clone(owner);
+        let (guard, source) = (Guard::new(owner, &subject), (source, Arc::clone(owner)));
         let task = Task::spawn("roplat-events", mailbox.clone(), move || {
             while let Ok(event) = mailbox.receive(Deadline::NEVER) {
-                event.inspect(|event| owner.guard(&subject, || callback(event)));
+                event.inspect(|event| guard.run(&subject, || callback(event)));
             }
         })?;
         Ok(Self {

@@ -134,3 +134,7 @@ impl fmt::Debug for Node {
         write!(f, "Node({:?})", self.name())
     }
 }
+
+crate::link::opaque_debug!(Timer);
+#[cfg(feature = "msgs")]
+crate::link::opaque_debug!(Lifecycle, Parameters, Registry, RemoteParameters);

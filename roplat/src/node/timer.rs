@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Node;
 use crate::error::{Error, Result};
-use crate::link::{Mailbox, Task};
+use crate::link::{Guard, Mailbox, Task};
 use crate::transport::Deadline;
 
 /// Calls a callback periodically, on a thread of its own, until it is dropped.
@@ -32,11 +32,14 @@ impl Node {
         let (owner, stop) = (Arc::clone(&self.0.owner), Mailbox::<()>::new());
         owner.context.close_with(&stop)?;
         let (mut due, subject) = (Deadline::after(period), format!("the timer of {period:?}"));
+        let guard = Guard::new(&owner, &subject);
         let task = Task::spawn("roplat-timer", stop.clone(), move || {
             while stop.receive(due).is_ok() {
-                owner.guard(&subject, &mut callback);
+                guard.run(&subject, &mut callback);
                 due = due.next_beat(period);
             }
+            // Like every handle, it has kept the context open.
+            drop(owner);
         });
         task.map(Timer)
     }

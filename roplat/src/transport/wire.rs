@@ -1,4 +1,4 @@
-//! What endpoints tell each other, beside their messages. All of it is protobuf, so it can grow.
+//! What endpoints tell each other, beside their messages. Most of it is protobuf, so it can grow.
 
 use prost::Message;
 use roplat_schema::{Encoding, MessageType};
@@ -127,43 +127,69 @@ impl TypeRecord {
     }
 }
 
-/// What travels beside a message or a request on the network. A stock zenoh program sends none.
+/// What an endpoint sends beside each message or request on the network, after a [`Stamp`]. A stock
+/// zenoh program sends neither.
 #[derive(Clone, Message)]
 pub struct Envelope {
-    /// The sender's runtime directory, whose processes get the message through shared memory.
     #[prost(fixed64, tag = "1")]
-    pub host: u64,
-    #[prost(fixed64, tag = "2")]
     pub context: u64,
-    #[prost(fixed64, tag = "3")]
-    pub endpoint: u64,
-    #[prost(string, tag = "4")]
+    #[prost(string, tag = "2")]
     pub node: String,
-    #[prost(message, repeated, tag = "5")]
+    #[prost(message, repeated, tag = "3")]
     pub types: Vec<TypeRecord>,
-    #[prost(message, required, tag = "6")]
+    #[prost(message, required, tag = "4")]
     pub terms: Terms,
-    #[prost(uint64, tag = "7")]
+}
+
+/// The part of an attachment that is read for every message, and so has a fixed layout.
+#[derive(Clone, Copy, Default)]
+pub struct Stamp {
+    /// The sender's runtime directory, whose processes get the message through shared memory.
+    pub host: u64,
+    pub endpoint: u64,
     pub sequence: u64,
     /// When the message was published, on the sender's monotonic clock and on its wall clock.
-    #[prost(fixed64, tag = "8")]
     pub monotonic_nanos: u64,
-    #[prost(fixed64, tag = "9")]
     pub unix_nanos: u64,
 }
 
-impl Envelope {
-    /// Tells an envelope from another program's attachment.
+impl Stamp {
+    /// Tells a stamp from another program's attachment.
     const MAGIC: &[u8] = b"RPL1";
 
-    pub fn seal(&self) -> Vec<u8> {
-        let mut bytes = Vec::with_capacity(Self::MAGIC.len() + self.encoded_len());
-        bytes.extend(Self::MAGIC);
-        self.encode(&mut bytes).expect("a vector has room");
-        bytes
+    /// The attachment: this stamp, then an encoded [`Envelope`].
+    pub fn attach(self, envelope: &[u8]) -> Vec<u8> {
+        let words = [
+            self.host,
+            self.endpoint,
+            self.sequence,
+            self.monotonic_nanos,
+            self.unix_nanos,
+        ];
+        [
+            Self::MAGIC,
+            words.map(u64::to_le_bytes).as_flattened(),
+            envelope,
+        ]
+        .concat()
     }
 
-    pub fn open(attachment: &[u8]) -> Option<Self> {
-        Self::decode(attachment.strip_prefix(Self::MAGIC)?).ok()
+    /// The stamp of an attachment, and its encoded [`Envelope`].
+    pub fn detach(attachment: &[u8]) -> Option<(Self, &[u8])> {
+        let (words, envelope) = attachment
+            .strip_prefix(Self::MAGIC)?
+            .split_at_checked(size_of::<Self>())?;
+        let [host, endpoint, sequence, monotonic_nanos, unix_nanos] =
+            std::array::from_fn(|index| u64::from_le_bytes(words.as_chunks().0[index]));
+        Some((
+            Self {
+                host,
+                endpoint,
+                sequence,
+                monotonic_nanos,
+                unix_nanos,
+            },
+            envelope,
+        ))
     }
 }

@@ -182,3 +182,20 @@ fn a_subscriber_that_slows_a_publisher_is_named() {
     );
     assert_mentions(named, &["node b"]);
 }
+
+#[test]
+fn a_callback_that_does_not_return_shows_in_the_heartbeat() {
+    let Pair { a, b, .. } = &Pair::local();
+    let (release, released) = std::sync::mpsc::channel::<()>();
+    let _stuck = a
+        .subscribe("/stuck", move |_: &u8| _ = released.recv())
+        .unwrap();
+    let (_idle, _release) = (a.subscribe("/idle", |_: &u8| {}).unwrap(), release);
+    b.advertise::<u8>("/stuck").unwrap().publish(0).unwrap();
+    let beats = b.subscriber::<NodeHeartbeat>("/nodes/a/heartbeat").unwrap();
+    let ill = beats
+        .take(60)
+        .find(|beat| beat.health() == HealthState::Warning);
+    assert_mentions(ill.unwrap().status_message, &["callback_stuck on /stuck"]);
+    assert_eq!(a.diagnostics().len(), 1);
+}

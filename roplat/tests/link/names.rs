@@ -80,14 +80,11 @@ fn a_bad_name_is_refused_with_its_character() {
         (&long, "200 bytes"),
     ];
     for (name, fault) in names {
-        assert_mentions(node.advertise::<u8>(name).err().unwrap(), &[fault]);
-        assert_mentions(node.create_client::<u8, u8>(name).err().unwrap(), &[fault]);
-        assert_mentions(node.announce_token(name).err().unwrap(), &[fault]);
+        assert_mentions(node.advertise::<u8>(name).unwrap_err(), &[fault]);
+        assert_mentions(node.create_client::<u8, u8>(name).unwrap_err(), &[fault]);
+        assert_mentions(node.announce_token(name).unwrap_err(), &[fault]);
     }
-    assert_mentions(
-        node.subscriber::<u8>("/a*").err().unwrap(),
-        &["whole parts"],
-    );
+    assert_mentions(node.subscriber::<u8>("/a*").unwrap_err(), &["whole parts"]);
     assert_mentions(node.context().create_node("a/b").unwrap_err(), &["'/'"]);
     for topic in [
         Topic::new("/t").keep_last(0),

@@ -161,7 +161,7 @@ impl Call {
         };
         let (key, question) = (
             client.announcement.key.clone(),
-            (request, Some(client.envelope.clone())),
+            (request, Some(client.attachment.clone())),
         );
         client.listing.owner.context.network.ask(
             key,

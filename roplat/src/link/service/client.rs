@@ -16,7 +16,7 @@ use crate::link::context::Close;
 use crate::link::owner::Listing;
 use crate::link::{DiagnosticKind, Owner, Role};
 use crate::transport::network::Declaration;
-use crate::transport::wire::{Announcement, Envelope, Terms, TypeRecord};
+use crate::transport::wire::{Announcement, Terms, TypeRecord};
 use crate::transport::{Change, Deadline, lock, unique_id};
 
 /// The most calls that a client has running on its own host. Further ones wait their turn.
@@ -32,7 +32,7 @@ pub struct Inner {
     pub name: Arc<str>,
     pub announcement: Announcement,
     /// Goes with each request to another host.
-    pub envelope: Vec<u8>,
+    pub attachment: Vec<u8>,
     pub routes: Arc<Routes>,
     _declaration: Declaration,
     pub listing: Listing,
@@ -149,16 +149,12 @@ impl Client {
                     });
                 });
         announcement.types = announcement.types.iter().map(TypeRecord::brief).collect();
-        let envelope = Envelope {
-            types: announcement.types.clone(),
-            ..owner.envelope(announcement.id)
-        }
-        .seal();
+        let (stamp, envelope) = owner.envelope(&announcement);
         let name = context.scope.name(&announcement.key).into();
         Ok(Self(Arc::new(Inner {
             name,
             announcement,
-            envelope,
+            attachment: stamp.attach(&envelope),
             routes,
             _declaration,
             listing,

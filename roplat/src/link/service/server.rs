@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::*;
 use std::sync::{Arc, Mutex};
 
+use prost::Message;
 use roplat_schema::{MessageType, ParseError};
 
 use super::Refusal;
@@ -12,10 +13,9 @@ use super::lane::Lane;
 use crate::error::Result;
 use crate::link::context::Close;
 use crate::link::owner::Listing;
-use crate::link::task::contain;
-use crate::link::{DiagnosticKind, Owner, Role, Task};
+use crate::link::{DiagnosticKind, Guard, Owner, Role, Task};
 use crate::transport::network::{Declaration, Request};
-use crate::transport::wire::{Envelope, Terms, TypeRecord};
+use crate::transport::wire::{Envelope, Stamp, Terms, TypeRecord};
 use crate::transport::{Change, Deadline, Door, Inbox, Outlet, check_size, lock};
 
 /// Beyond this many waiting calls from other hosts, more are refused.
@@ -69,6 +69,7 @@ type Handler = dyn FnMut(&[u8], &mut Vec<u8>) -> Result<(), Failure> + Send;
 /// Runs the handler.
 struct Clerk {
     handler: Box<Handler>,
+    guard: Guard,
     reply: Vec<u8>,
     name: String,
     key: String,
@@ -128,6 +129,7 @@ impl Service {
             .serve(server.key.clone(), move |request| asked.queue(request));
         let clerk = Clerk {
             handler,
+            guard: Guard::new(owner, &name),
             reply: Vec::new(),
             name,
             key: server.key,
@@ -215,7 +217,8 @@ impl Server {
         let Some(request) = self.desk.next() else {
             return false;
         };
-        let mismatch = Envelope::open(&request.attachment())
+        let mismatch = Stamp::detach(&request.attachment())
+            .and_then(|(_, envelope)| Envelope::decode(envelope).ok())
             .and_then(|envelope| mismatch(&self.clerk.types, &envelope.types));
         match self
             .clerk
@@ -245,7 +248,10 @@ impl Clerk {
             return Err(Refusal::Mismatch(mismatch.into()));
         }
         self.reply.clear();
-        let (kind, cause) = match contain(|| (self.handler)(request, &mut self.reply)) {
+        let (kind, cause) = match self
+            .guard
+            .try_run(|| (self.handler)(request, &mut self.reply))
+        {
             Ok(Ok(())) => match check_size(self.reply.len()) {
                 Ok(()) => return Ok(&self.reply),
                 Err(error) => (CallbackFailure, error.to_string()),

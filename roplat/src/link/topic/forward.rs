@@ -14,7 +14,7 @@ use crate::link::{DiagnosticKind, Owner, Priority};
 use crate::sys::fork::Process;
 use crate::sys::thread::spawn_background;
 use crate::transport::network::{Declaration, Uplink};
-use crate::transport::wire::{Announcement, Envelope, TypeRecord};
+use crate::transport::wire::{Announcement, Stamp, TypeRecord};
 use crate::transport::{Channels, Deadline, Inlet, lock, nanos};
 
 /// The name under which the forwarding thread follows the channel.
@@ -34,10 +34,10 @@ pub struct Forwarder {
 struct Shared {
     channels: Channels,
     origin: Arc<Origin>,
-    envelope: Envelope,
+    envelope: (Stamp, Vec<u8>),
     is_matched: AtomicBool,
     shift: Mutex<Option<Shift>>,
-    /// The payload and the envelope last sent by a latched publisher.
+    /// The payload and the attachment last sent by a latched publisher.
     last: Mutex<Option<(Vec<u8>, Vec<u8>)>>,
 }
 
@@ -64,19 +64,14 @@ impl Forwarder {
         priority: Priority,
     ) -> Result<Self> {
         let (context, terms) = (&owner.context, publisher.terms);
-        let types: Vec<_> = publisher.types.iter().map(TypeRecord::brief).collect();
         let wish = Wish {
             message: TypeRecord::default(),
             terms,
         };
         let shared = Arc::new(Shared {
             channels: context.channels.clone(),
-            origin: wish.meet(name.into(), publisher.id, &owner.name, &types, terms),
-            envelope: Envelope {
-                terms,
-                types,
-                ..owner.envelope(publisher.id)
-            },
+            origin: wish.meet(name.into(), publisher.id, &owner.name, &[], terms),
+            envelope: owner.envelope(publisher),
             is_matched: false.into(),
             shift: Mutex::default(),
             last: Mutex::default(),
@@ -107,8 +102,8 @@ impl Forwarder {
             let own_key = key.clone();
             declarations.push(context.network.serve(key.clone(), move |request| {
                 let last = lock(&asked.last).clone();
-                if let Some((payload, envelope)) = last {
-                    request.reply(&own_key, payload, Some(envelope));
+                if let Some((payload, attachment)) = last {
+                    request.reply(&own_key, payload, Some(attachment));
                 }
             }));
             declarations.push(context.network.token(key));
@@ -138,7 +133,7 @@ impl Shared {
     fn adapt(self: &Arc<Self>, state: Option<(&Uplink, bool)>) -> Result<()> {
         let mut shift = lock(&self.shift);
         // A latched publisher forwards even to nobody, so that what it has sent last is always at hand.
-        match state.filter(|&(_, matched)| matched || self.envelope.terms.latched) {
+        match state.filter(|&(_, matched)| matched || self.origin.terms.latched) {
             Some((uplink, _)) if shift.is_none() => *shift = Some(self.start(uplink.clone())?),
             Some(_) => {}
             None => *shift = None,
@@ -149,7 +144,7 @@ impl Shared {
     }
 
     fn start(self: &Arc<Self>, uplink: Uplink) -> Result<Shift> {
-        let start = if self.envelope.terms.latched {
+        let start = if self.origin.terms.latched {
             Start::Latched
         } else {
             Start::Next
@@ -178,27 +173,31 @@ impl Shared {
         uplink: &Uplink,
         is_wanted: impl Fn() -> bool,
     ) {
-        let mut envelope = self.envelope.clone();
-        let mut pack = |payload: &[u8], info: &SampleInfo, _| {
+        let (blank, envelope) = &self.envelope;
+        let pack = |payload: &[u8], info: &SampleInfo, _| {
             let unix_time = info
                 .publish_time()
                 .and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
-            (envelope.sequence, envelope.monotonic_nanos) = (info.sequence, info.published);
-            envelope.unix_nanos = unix_time.map_or(0, nanos);
-            (payload.to_vec(), envelope.seal(), info.has_expired())
+            let stamp = Stamp {
+                sequence: info.sequence,
+                monotonic_nanos: info.published,
+                unix_nanos: unix_time.map_or(0, nanos),
+                ..*blank
+            };
+            (payload.to_vec(), stamp.attach(envelope), info.has_expired())
         };
         while is_wanted() && inlet.0.wait(None).is_ok() {
-            let Some((payload, envelope, has_expired)) = feed.next(&mut inlet, &mut pack) else {
+            let Some((payload, attachment, has_expired)) = feed.next(&mut inlet, pack) else {
                 continue;
             };
             // The newest message goes in any case, so that its number lets subscribers count the rest.
             if has_expired && inlet.0.has_new() {
                 continue;
             }
-            if self.envelope.terms.latched {
-                *lock(&self.last) = Some((payload.clone(), envelope.clone()));
+            if self.origin.terms.latched {
+                *lock(&self.last) = Some((payload.clone(), attachment.clone()));
             }
-            uplink.put(payload, envelope);
+            uplink.put(payload, attachment);
         }
     }
 }

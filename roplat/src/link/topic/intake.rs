@@ -1,10 +1,12 @@
 //! A subscriber's queue of messages from other hosts.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::*;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Duration;
+
+use prost::Message;
 
 use super::PATIENCE;
 use super::feed::Feed;
@@ -17,7 +19,7 @@ use crate::link::context::Core;
 use crate::link::name::Scope;
 use crate::sys::clock;
 use crate::transport::network::{Answer, Declaration, Packet};
-use crate::transport::wire::{Envelope, Terms};
+use crate::transport::wire::{Envelope, Stamp, Terms};
 use crate::transport::{Deadline, Door, Network, lock};
 
 /// The queue is full at this many messages, or at four that have this many bytes together.
@@ -49,11 +51,12 @@ struct State {
     bytes: usize,
     /// The queue stayed full for too long, so the network does not wait until it has been drained.
     is_passed_over: bool,
-    senders: HashMap<u64, Sender>,
+    senders: BTreeMap<u64, Sender>,
 }
 
 struct Sender {
     origin: Arc<Origin>,
+    context: u64,
     sequence: u64,
     heard: u64,
     clock: SenderClock,
@@ -158,46 +161,82 @@ impl Intake {
         });
     }
 
-    fn accept(&self, packet: Packet<'_>) {
-        let envelope = Envelope::open(&packet.attachment);
-        if envelope
-            .as_ref()
-            .is_some_and(|envelope| envelope.host == self.host)
-        {
+    fn accept(
+        &self,
+        Packet {
+            key,
+            payload,
+            attachment,
+        }: Packet<'_>,
+    ) {
+        let stamped = Stamp::detach(&attachment);
+        if stamped.is_some_and(|(stamp, _)| stamp.host == self.host) {
             return;
         }
-        let (arrived, terms) = (
-            clock::now(),
-            envelope
-                .as_ref()
-                .map_or(Terms::default(), |envelope| envelope.terms),
-        );
-        let mut state = lock(&self.state);
-        if self.wish.terms.with(terms).keep_last == 0 {
+        let (arrived, mut state) = (clock::now(), lock(&self.state));
+        let known = stamped.and_then(|(stamp, envelope)| {
+            Some((stamp, self.introduce(&mut state, key, &stamp, envelope)?))
+        });
+        let (stamp, origin) = known.unwrap_or_else(|| {
+            (
+                Stamp::default(),
+                self.wish
+                    .meet(self.scope.name(key), 0, "", &[], Terms::default()),
+            )
+        });
+        if origin.terms.keep_last == 0 && state.is_full(CAPACITY) {
             state = self.await_room(state);
         }
-        match envelope {
-            Some(envelope) => self.accept_numbered(&mut state, packet, &envelope, arrived),
-            None => {
-                let origin = self
-                    .wish
-                    .meet(self.scope.name(packet.key), 0, "", &[], terms);
-                self.push(
-                    &mut state,
-                    (
-                        packet.payload,
-                        SampleInfo {
-                            origin,
-                            sequence: 0,
-                            published: arrived,
-                            unix_nanos: 0,
-                        },
-                    ),
-                );
-            }
+        let info = SampleInfo {
+            origin,
+            sequence: stamp.sequence,
+            published: arrived,
+            unix_nanos: stamp.unix_nanos,
+        };
+        match stamp.endpoint {
+            0 => self.push(&mut state, (payload, info)),
+            _ => self.accept_numbered(&mut state, (payload, info), &stamp),
         }
         drop(state);
         self.door.knock();
+    }
+
+    /// The sender of a message. Its envelope is read only if it is new.
+    fn introduce(
+        &self,
+        state: &mut State,
+        key: &str,
+        stamp: &Stamp,
+        envelope: &[u8],
+    ) -> Option<Arc<Origin>> {
+        if let Some(sender) = state.senders.get(&stamp.endpoint) {
+            return Some(Arc::clone(&sender.origin));
+        }
+        let Envelope {
+            context,
+            node,
+            types,
+            terms,
+        } = Envelope::decode(envelope).ok()?;
+        if state.senders.len() >= SENDERS {
+            let stalest = state.senders.iter().min_by_key(|(_, sender)| sender.heard);
+            stalest
+                .map(|(&id, _)| id)
+                .and_then(|id| state.senders.remove(&id));
+        }
+        let origin = self
+            .wish
+            .meet(self.scope.name(key), stamp.endpoint, &node, &types, terms);
+        let sender = Sender {
+            origin: Arc::clone(&origin),
+            context,
+            sequence: stamp.sequence.saturating_sub(1),
+            heard: clock::now(),
+            clock: SenderClock::default(),
+            held: Vec::new(),
+        };
+        state.senders.insert(stamp.endpoint, sender);
+        Some(origin)
     }
 
     /// Holding up the receiving thread is what slows the sender down.
@@ -209,71 +248,34 @@ impl Intake {
         state
     }
 
-    fn accept_numbered(
-        &self,
-        state: &mut State,
-        packet: Packet<'_>,
-        envelope: &Envelope,
-        arrived: u64,
-    ) {
-        let &Envelope {
-            endpoint,
-            context,
-            sequence,
-            terms,
-            unix_nanos,
-            ..
-        } = envelope;
-        if state.senders.len() >= SENDERS && !state.senders.contains_key(&endpoint) {
-            let stalest = state
-                .senders
-                .iter()
-                .min_by_key(|(_, sender)| sender.heard)
-                .map(|(&id, _)| id);
-            stalest.and_then(|id| state.senders.remove(&id));
-        }
-        let sender = state.senders.entry(endpoint).or_insert_with(|| Sender {
-            origin: self.wish.meet(
-                self.scope.name(packet.key),
-                endpoint,
-                &envelope.node,
-                &envelope.types,
-                terms,
-            ),
-            sequence: sequence.saturating_sub(1),
-            heard: arrived,
-            clock: SenderClock::default(),
-            held: Vec::new(),
-        });
+    fn accept_numbered(&self, state: &mut State, (payload, mut info): Arrival, stamp: &Stamp) {
+        let (endpoint, sequence) = (stamp.endpoint, stamp.sequence);
+        let Some(sender) = state.senders.get_mut(&endpoint) else {
+            return self.ledger.lose(1, &info.origin);
+        };
         // A latched message may come both by itself and as an answer.
         match sequence.saturating_sub(sender.sequence) {
             0 => return,
             1 => {}
             step => self.ledger.lose(step - 1, &sender.origin),
         }
-        (sender.sequence, sender.heard) = (sequence, arrived);
-        let mut info = SampleInfo {
-            origin: Arc::clone(&sender.origin),
-            sequence,
-            published: arrived,
-            unix_nanos,
-        };
+        (sender.sequence, sender.heard) = (sequence, info.published);
         if info.origin.terms.lifespan_nanos == 0 {
-            return self.push(state, (packet.payload, info));
+            return self.push(state, (payload, info));
         }
 
         let now = clock::now();
         let earliest = sender
             .clock
-            .earliest(envelope.monotonic_nanos, now)
+            .earliest(stamp.monotonic_nanos, now)
             .filter(|_| sender.held.is_empty());
-        info.published = earliest.unwrap_or(envelope.monotonic_nanos);
+        info.published = earliest.unwrap_or(stamp.monotonic_nanos);
         if sender
             .clock
             .should_ask(now, earliest.is_some() && info.has_expired())
         {
             self.ask(
-                self.scope.clock(context),
+                self.scope.clock(sender.context),
                 Priority::High,
                 move |intake, answer| match answer {
                     Answer::Reply(reply) => {
@@ -289,9 +291,9 @@ impl Intake {
             );
         }
         if earliest.is_some() {
-            return self.push(state, (packet.payload, info));
+            return self.push(state, (payload, info));
         }
-        sender.held.push((packet.payload, info));
+        sender.held.push((payload, info));
         let held_bytes: usize = sender.held.iter().map(|(payload, _)| payload.len()).sum();
         if sender.held.len() > CAPACITY || sender.held.len() > 4 && held_bytes > BYTES {
             self.ledger.lose(1, &sender.held.remove(0).1.origin);

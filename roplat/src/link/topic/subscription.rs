@@ -7,7 +7,7 @@ use roplat_schema::ParseError;
 use super::ledger::Ledger;
 use super::{SampleInfo, Statistics, Subscriber};
 use crate::error::{Error, Result};
-use crate::link::Task;
+use crate::link::{Guard, Task};
 
 /// Calls a callback with each message, on a thread of its own, until it is dropped.
 ///
@@ -25,10 +25,11 @@ impl Subscriber {
         mut callback: impl FnMut(&[u8], &SampleInfo) -> Result<(), ParseError> + Send + 'static,
     ) -> Result<Subscription> {
         let (ledger, owner) = (Arc::clone(&self.ledger), Arc::clone(&self.listing.owner));
+        let guard = Guard::new(&owner, self.name());
         let task = Task::spawn("roplat-topic", self.latch.clone(), move || {
             let mut call = |payload: &[u8], info: &SampleInfo| {
                 let mut parsed = Ok(());
-                owner.guard(info.topic(), || parsed = callback(payload, info));
+                guard.run(info.topic(), || parsed = callback(payload, info));
                 parsed
             };
             loop {

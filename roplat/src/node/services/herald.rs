@@ -132,6 +132,7 @@ impl Voice {
             }
             if beat.has_passed() {
                 beat = beat.next_beat(HEARTBEAT);
+                self.identity.owner.checks.tell(&());
                 self.check(self.heartbeat.publish(self.node_heartbeat()));
             }
             match mailbox.receive(beat.min(describe)) {
