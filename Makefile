@@ -6,6 +6,7 @@
 #   make install PREFIX=DIR   headers, libraries, the CMake package and the command
 #   make bench                Roplat beside its peers
 #   make soak                 the fault tests, with their long counts
+#   make fuzz                 libFuzzer on the parsers
 #   make format               rewrites the sources as the linters want them
 
 PYTHON ?= python3
@@ -43,8 +44,10 @@ lint-rust: $(TOOLS)
 	cargo fmt --manifest-path bench/Cargo.toml --check
 	cargo clippy --workspace --all-targets -- -D warnings
 
+# The manuals' examples name no runtime directory, and must not meet a running robot.
 test-rust: $(TOOLS)
-	cargo test --workspace
+	directory=$$(mktemp --directory --tmpdir=/dev/shm) && trap 'rm -rf $$directory' EXIT && \
+		ROPLAT_RUNTIME_DIR=$$directory cargo test --workspace
 
 format:
 	cargo fmt --all

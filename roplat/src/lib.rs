@@ -29,6 +29,14 @@ pub use {
 };
 
 #[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/channels.md")]
+struct ChannelsManual;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/messages.md")]
 struct MessagesManual;
 

@@ -19,6 +19,11 @@ def test_the_manual_s_examples_run():
     run("-W", "error", "-c", "\n".join(examples))
 
 
+def test_the_readme_s_example_runs():
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    run("-W", "error", "-c", example)
+
+
 def test_the_stubs_match_the_live_module():
     allowed = Path(__file__).with_name("stubtest_allowlist.txt")
     run(
