@@ -207,11 +207,13 @@ impl Segment {
             return Err(self.corrupt(format!("its file is truncated to {len} bytes")));
         }
         let control = self.map_control()?;
-        Ok(if control.roles().next().is_some() {
-            Found::Live(control)
+        if control.roles().next().is_none() {
+            Ok(Found::Stale)
+        } else if control.header().is_plausible() {
+            Ok(Found::Live(control))
         } else {
-            Found::Stale
-        })
+            Err(self.corrupt("its counters are damaged".into()))
+        }
     }
 
     /// Makes an empty file an empty channel.

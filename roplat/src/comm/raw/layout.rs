@@ -126,6 +126,21 @@ pub struct Header {
     pub refusal: Text<40>,
 }
 
+impl Header {
+    /// Whether no counter is beyond what a century of messages reaches.
+    pub fn is_plausible(&self) -> bool {
+        [
+            &*self.head,
+            &self.cursor,
+            &self.horizon,
+            &self.floor,
+            &self.newest_run,
+        ]
+        .iter()
+        .all(|counter| counter.load(Relaxed) < 1 << 62)
+    }
+}
+
 #[repr(C)]
 pub struct Signals {
     /// Grows whenever the writer should look at the seats again.

@@ -13,12 +13,16 @@ use crate::stage::*;
 fn a_damaged_or_foreign_file_is_refused_with_its_cause() {
     let versions = format!("format version 99, and this program has version {FORMAT_VERSION}");
     type Damage = fn(&File) -> std::io::Result<()>;
-    let damages: [(Damage, &str); 6] = [
+    let damages: [(Damage, &str); 7] = [
         (|file| file.set_len(5), "truncated to 5 bytes"),
         (|file| file.set_len(9000), "truncated to 9000 bytes"),
         (|file| file.set_len(100_000), "truncated to 100000 of"),
         (|file| file.write_all_at(b"garbage", 0), "magic number"),
         (|file| file.write_all_at(&[99], 8), &versions),
+        (
+            |file| file.write_all_at(&[0xff; 8], 512),
+            "counters are damaged",
+        ),
         (
             |file| file.write_all_at(b"\x1b{{", 64 << 10),
             "schema is damaged",
