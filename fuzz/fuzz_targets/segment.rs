@@ -42,8 +42,12 @@ static SNAPSHOTS: LazyLock<Vec<Snapshot>> = LazyLock::new(|| {
         .collect()
 });
 
-libfuzzer_sys::fuzz_target!(init: limit_file_size(), |input: &[u8]| {
-    let Some((&choice, rest)) = input.split_first() else { return };
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    // Not as `init`, since libFuzzer installs its own signal handlers after that.
+    limit_file_size();
+    let Some((&choice, rest)) = input.split_first() else {
+        return;
+    };
     let directory = scratch();
     let file = File::create_new(directory.path().join(FILE)).unwrap();
     let snapshot = SNAPSHOTS.get(usize::from(choice % 8).wrapping_sub(1));
@@ -54,7 +58,10 @@ libfuzzer_sys::fuzz_target!(init: limit_file_size(), |input: &[u8]| {
     if choice < 224 {
         hold(&file);
     }
-    exercise(&Rendezvous::in_dir(directory.path()), snapshot.unwrap_or(&SNAPSHOTS[0]));
+    exercise(
+        &Rendezvous::in_dir(directory.path()),
+        snapshot.unwrap_or(&SNAPSHOTS[0]),
+    );
 });
 
 impl Snapshot {
