@@ -35,6 +35,9 @@ $(VENV)/%.installed: requirements/%.txt | $(BIN)/python
 TOOLS := $(VENV)/build.installed
 TEST_TOOLS := $(TOOLS) $(VENV)/test.installed
 
+# Only make/link.mk builds zenoh, which takes minutes.
+WORKSPACE := --workspace --no-default-features
+
 # The files in make/ add their parts to these.
 test: lint test-rust
 lint: lint-rust
@@ -42,12 +45,12 @@ lint: lint-rust
 lint-rust: $(TOOLS)
 	cargo fmt --all --check
 	cargo fmt --manifest-path bench/Cargo.toml --check
-	cargo clippy --workspace --all-targets -- -D warnings
+	cargo clippy $(WORKSPACE) --all-targets -- -D warnings
 
 # The manuals' examples name no runtime directory, and must not meet a running robot.
 test-rust: $(TOOLS)
 	directory=$$(mktemp --directory --tmpdir=/dev/shm) && trap 'rm -rf $$directory' EXIT && \
-		ROPLAT_RUNTIME_DIR=$$directory cargo test --workspace
+		ROPLAT_RUNTIME_DIR=$$directory cargo test $(WORKSPACE)
 
 format:
 	cargo fmt --all
@@ -64,7 +67,7 @@ bench: bench-build
 
 soak:
 	ROPLAT_SOAK=1 cargo test --release -p roplat-faults -- --nocapture --test-threads 1
-	LOOM_MAX_PREEMPTIONS=2 PROPTEST_CASES=20000 cargo test --release -p roplat --test loom --test channels
+	LOOM_MAX_PREEMPTIONS=2 PROPTEST_CASES=20000 cargo test --release --no-default-features -p roplat --test loom --test channels
 
 clean:
 	rm -rf build target bench/target $(VENV)

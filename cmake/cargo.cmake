@@ -2,7 +2,8 @@
 
 set(ROPLAT_CARGO_PROFILE release CACHE STRING "The cargo profile of the library: release or dev")
 set(ROPLAT_CARGO_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Where cargo builds")
-set(ROPLAT_CARGO_TARGETS "--package=roplat-ffi;--package=roplat-cli" CACHE STRING "What cargo builds")
+set(ROPLAT_CARGO_TARGETS "--package=roplat-ffi;--package=roplat-cli;--no-default-features"
+  CACHE STRING "What cargo builds")
 find_program(ROPLAT_CARGO cargo HINTS "$ENV{HOME}/.cargo/bin" REQUIRED)
 
 string(REGEX REPLACE "^dev$" debug folder "${ROPLAT_CARGO_PROFILE}")

@@ -8,4 +8,4 @@ test-new: cmake-dev python-package $(TEST_TOOLS)
 
 soak: soak-command
 soak-command:
-	cargo test --release --package roplat-cli --test command -- --ignored --nocapture --test-threads 1
+	cargo test --release --no-default-features --package roplat-cli --test command -- --ignored --nocapture --test-threads 1

@@ -2,9 +2,9 @@
 
 .PHONY: install roplat.h lint-cpp format-cpp test-cpp bench-build-cpp cmake-dev cmake-release
 
-# The dev build selects what `cargo test --workspace` does, so that no crate is built twice.
-CARGO_TARGETS_dev := --workspace;--lib;--bins;--examples
-CARGO_TARGETS_release := -proplat-ffi;-proplat-cli;-pexample-camera;-pexample-demo
+# The dev build selects what `test-rust` does, so that no crate is built twice.
+CARGO_TARGETS_dev := --workspace;--no-default-features;--lib;--bins;--examples
+CARGO_TARGETS_release := --no-default-features;-proplat-ffi;-proplat-cli;-pexample-camera;-pexample-demo
 BUILD_TYPE_dev := Debug
 BUILD_TYPE_release := Release
 

@@ -3,7 +3,7 @@
 .PHONY: lint-link test-link example-teleoperation bench-build-link bench-link soak-link
 
 # One selection for all of these rules, so that zenoh is built once.
-LINK := --package roplat --package roplat-cli --package example-teleoperation \
+LINK := --no-default-features --package roplat --package roplat-cli --package example-teleoperation \
 	--features roplat/msgs,roplat-cli/link,example-teleoperation/link
 
 lint: lint-link
