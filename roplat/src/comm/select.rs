@@ -9,6 +9,7 @@ use rustix::io::Errno;
 
 use super::End;
 use super::future::Interest;
+use super::raw::Inside;
 use crate::error::{Context, Error, Result};
 
 /// Waits until one of `ends` has a message, a new value or room, or its peer has gone, and gives the
@@ -68,7 +69,7 @@ fn first_ready<E: End + ?Sized>(ends: &mut [&mut E]) -> Result<Option<usize>> {
         return Err(Error::invalid("there is no end to wait for"));
     }
     for (index, end) in ends.iter_mut().enumerate() {
-        let end = end.waitable();
+        let end = end.waitable(Inside);
         end.place().check_process()?;
         if end.has_event() {
             return Ok(Some(index));

@@ -85,7 +85,7 @@ macro_rules! typed_end {
         }
 
         impl<T: ?Sized> $crate::comm::End for $name<T> {
-            fn waitable(&mut self) -> &mut dyn $crate::comm::raw::Waitable {
+            fn waitable(&mut self, _: $crate::comm::raw::Inside) -> &mut dyn $crate::comm::raw::Waitable {
                 &mut self.raw
             }
         }

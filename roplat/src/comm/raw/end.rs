@@ -37,24 +37,27 @@ pub trait Waitable {
     fn peer(&mut self) -> (bool, u32);
 }
 
+/// Only this crate can make one, so no other reaches an end's shared memory through [`End`].
+pub struct Inside;
+
 /// Any end of any channel.
 pub trait End {
     #[doc(hidden)]
-    fn waitable(&mut self) -> &mut dyn Waitable;
+    fn waitable(&mut self, _: Inside) -> &mut dyn Waitable;
 
     /// How this end stands with the other side.
     fn status(&mut self) -> Status {
-        status(self.waitable())
+        status(self.waitable(Inside))
     }
 
     /// Whether the channel has a name, so that a peer that has gone may have a successor.
     fn is_ipc(&mut self) -> bool {
-        self.waitable().place().store.is_ipc()
+        self.waitable(Inside).place().store.is_ipc()
     }
 
     /// A handle with which another thread ends this end's waits.
     fn interrupter(&mut self) -> Interrupter {
-        Interrupter::new(self.waitable().place())
+        Interrupter::new(self.waitable(Inside).place())
     }
 
     /// A descriptor for your own event loop, which is readable when the end has a message, room, or
@@ -63,7 +66,7 @@ pub trait End {
     /// Do not read it. Call the end until it has nothing more (for a subscriber, once): that call
     /// resets the descriptor. It stays the same for as long as the end is open.
     fn descriptor(&mut self) -> Result<BorrowedFd<'_>> {
-        let end = self.waitable();
+        let end = self.waitable(Inside);
         let (place, bell) = end.parts();
         bell.pipe(place)?;
         if !std::mem::replace(&mut bell.watched, true) {
@@ -78,7 +81,7 @@ pub trait End {
     /// Gives `None` if there is no need to sleep: the end has a message or room, or its peer has
     /// just gone. Otherwise the descriptor turns readable when that may have changed.
     fn arm(&mut self) -> Result<Option<BorrowedFd<'_>>> {
-        let end = self.waitable();
+        let end = self.waitable(Inside);
         let (place, bell) = end.parts();
         bell.arm_pipe(place)?;
         if end.has_event() {

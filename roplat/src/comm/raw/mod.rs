@@ -19,8 +19,8 @@ pub(crate) mod seat;
 mod writer;
 
 pub use bell::Interrupter;
-pub(crate) use end::Waitable;
 pub use end::{End, Status};
+pub(crate) use end::{Inside, Waitable};
 pub(crate) use geometry::Shape;
 pub use geometry::{MAX_CAPACITY, MAX_HISTORY, MAX_KEPT_VIEWS, MAX_PAYLOAD, Options};
 pub use heap::create;

@@ -11,7 +11,7 @@ use std::time::Duration;
 use roplat_schema::{Checker, Schema};
 
 use super::bell::Bell;
-use super::end::{self, End, Waitable};
+use super::end::{self, End, Inside, Waitable};
 use super::geometry::{Options, Shape};
 use super::layout::{Kind, Post, Role};
 use super::lease::Lease;
@@ -618,7 +618,7 @@ impl Waitable for Writer {
 }
 
 impl End for Writer {
-    fn waitable(&mut self) -> &mut dyn Waitable {
+    fn waitable(&mut self, _: Inside) -> &mut dyn Waitable {
         self
     }
 }

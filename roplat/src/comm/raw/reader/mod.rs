@@ -15,7 +15,7 @@ use roplat_schema::{Checker, Schema};
 
 use self::overtaken::{Held, Scratch};
 use super::bell::Bell;
-use super::end::{self, End, Waitable};
+use super::end::{self, End, Inside, Waitable};
 use super::geometry::Shape;
 use super::layout::{Kind, Role};
 use super::lease::{Lease, Sample};
@@ -393,7 +393,7 @@ impl Waitable for Reader {
 }
 
 impl End for Reader {
-    fn waitable(&mut self) -> &mut dyn Waitable {
+    fn waitable(&mut self, _: Inside) -> &mut dyn Waitable {
         self
     }
 }
