@@ -1,6 +1,6 @@
 # Link and its nodes, with their cargo features on.
 
-.PHONY: lint-link test-link example-teleoperation bench-build-link bench-link soak-link
+.PHONY: lint-link test-link example-teleoperation soak-link
 
 # One selection for all of these rules, so that zenoh is built once.
 LINK := --no-default-features --package roplat --package roplat-cli --package example-teleoperation \
@@ -24,10 +24,3 @@ example-teleoperation:
 soak: soak-link
 soak-link:
 	ROPLAT_SOAK=1 cargo test $(LINK) --test link faults::
-
-bench-build-link:
-	cargo clippy --manifest-path bench/Cargo.toml --package roplat-bench --features link -- -D warnings
-	cargo build --manifest-path bench/Cargo.toml --release --package roplat-bench --features link
-
-bench-link: bench-build-link
-	bench/target/release/roplat-bench Link $(CASE)
