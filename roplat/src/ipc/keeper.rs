@@ -42,6 +42,7 @@ struct Watched {
     seat: usize,
     role: Role,
     peers: u64,
+    knows_removal: bool,
 }
 
 static KEEPER: PerProcess<Keeper> = PerProcess::new();
@@ -68,6 +69,7 @@ pub fn enrol(region: &Arc<Region>, segment: &Arc<Segment>, seat: usize, role: Ro
         seat,
         role,
         peers: 0,
+        knows_removal: false,
     };
     end.peers = end.peers();
     state.ends.push(end);
@@ -173,14 +175,15 @@ impl Watched {
         }
     }
 
-    fn notice_removal(&self) -> bool {
+    /// Says whether to warn. An observer is not warned, since any new type takes its file away.
+    fn notice_removal(&mut self) -> bool {
         let is_open = || self.seat().role().is_some();
         // Asked again, because the last end removes the file as it closes.
-        let removed =
-            is_open() && self.region.check_named().is_ok() && !self.segment.has_link() && is_open();
+        let removed = !self.knows_removal && is_open() && !self.segment.has_link() && is_open();
         if removed {
+            self.knows_removal = true;
             self.region.header().removed.store(1, Relaxed);
         }
-        removed
+        removed && self.role != Role::Observer
     }
 }
