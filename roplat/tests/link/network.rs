@@ -55,7 +55,15 @@ fn every_profile_reaches_a_node_behind_a_router() {
     }
     let far = Host::new();
     let _far_router = far.open(Profile::Router, ANY_PORT, &endpoint);
-    assert_talk(&behind, &far.node("beyond"));
+    let beyond = far.node("beyond");
+    // Routers pass on declarations at once, but work out their routes 100 ms after they meet.
+    for (from, to) in [(&behind, &beyond), (&beyond, &behind)] {
+        let topic = format!("/routed/{}", from.name());
+        let mut probes = to.subscriber::<u8>(&topic).unwrap();
+        let publisher = from.advertise::<u8>(&topic).unwrap();
+        until(|| publisher.publish(0).is_ok() && probes.recv(Duration::ZERO).is_ok());
+    }
+    assert_talk(&behind, &beyond);
 }
 
 #[test]
