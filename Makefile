@@ -14,6 +14,10 @@ PREFIX ?= /usr/local
 PROFILE ?= release
 VENV := $(CURDIR)/.venv
 
+# A shell's background job ignores Ctrl-C, and so would the programs to which the tests send it.
+SHELL := /usr/bin/env
+.SHELLFLAGS := --default-signal=INT /bin/sh -c
+
 export VIRTUAL_ENV := $(VENV)
 export PYO3_PYTHON := $(VENV)/bin/python
 export PATH := $(VENV)/bin:$(PATH)
@@ -48,9 +52,9 @@ lint-rust: $(TOOLS)
 	cargo clippy $(WORKSPACE) --all-targets -- -D warnings
 
 # The manuals' examples name no runtime directory, and must not meet a running robot.
-test-rust: $(TOOLS)
+test-rust: $(TEST_TOOLS)
 	directory=$$(mktemp --directory --tmpdir=/dev/shm) && trap 'rm -rf $$directory' EXIT && \
-		ROPLAT_RUNTIME_DIR=$$directory cargo test $(WORKSPACE)
+		ROPLAT_RUNTIME_DIR=$$directory cargo test $(WORKSPACE) --no-fail-fast
 
 format:
 	cargo fmt --all

@@ -10,7 +10,7 @@ example-pendulum:
 # C++ and Python nodes. With the tests it is built as they are, so that no crate is built twice.
 .PHONY: example-polyglot
 
-POLYGLOT_TARGETS = $(if $(filter test%,$(MAKECMDGOALS)),--workspace --all-targets,--package example-polyglot)
+POLYGLOT_TARGETS = $(if $(filter test%,$(MAKECMDGOALS)),$(WORKSPACE) --all-targets,--package example-polyglot)
 
 test: example-polyglot
 

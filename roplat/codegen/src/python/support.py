@@ -25,10 +25,10 @@ class _Message(ctypes.Structure):
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._arguments_()})"
 
-    def __eq__(self, other: _typing.Any) -> bool:
+    def __eq__(self, other: object) -> bool:
         if getattr(type(other), "_roplat_layout_", None) != self._roplat_layout_:
             return NotImplemented
-        return bool(self._values_() == other._values_())
+        return bool(self._values_() == _typing.cast(_Message, other)._values_())
 
     def __reduce__(self) -> tuple[_typing.Any, ...]:
         return type(self).from_buffer_copy, (bytes(self),)
