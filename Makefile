@@ -39,8 +39,9 @@ $(VENV)/%.installed: requirements/%.txt | $(BIN)/python
 TOOLS := $(VENV)/build.installed
 TEST_TOOLS := $(TOOLS) $(VENV)/test.installed
 
-# Only make/link.mk builds zenoh, which takes minutes.
-WORKSPACE := --workspace --no-default-features
+# Every dev build selects all packages, and a target that brings in the dev-dependencies. So all have
+# the same features, and zenoh, which takes minutes, is built once.
+WORKSPACE := --workspace
 
 # The files in make/ add their parts to these.
 test: lint test-rust
@@ -52,7 +53,7 @@ lint-rust: $(TOOLS)
 	cargo clippy $(WORKSPACE) --all-targets -- -D warnings
 
 # The manuals' examples name no runtime directory, and must not meet a running robot.
-test-rust: $(TEST_TOOLS)
+test-rust: $(TEST_TOOLS) $(VENV)/link.installed
 	directory=$$(mktemp --directory --tmpdir=/dev/shm) && trap 'rm -rf $$directory' EXIT && \
 		ROPLAT_RUNTIME_DIR=$$directory cargo test $(WORKSPACE) --no-fail-fast
 

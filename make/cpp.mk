@@ -3,7 +3,7 @@
 .PHONY: install roplat.h lint-cpp format-cpp test-cpp bench-build-cpp cmake-dev cmake-release
 
 # The dev build selects what `test-rust` does, so that no crate is built twice.
-CARGO_TARGETS_dev := --workspace;--no-default-features;--lib;--bins;--examples
+CARGO_TARGETS_dev := --workspace;--lib;--bins;--examples
 CARGO_TARGETS_release := --no-default-features;-proplat-ffi;-proplat-cli;-pexample-camera;-pexample-demo
 BUILD_TYPE_dev := Debug
 BUILD_TYPE_release := Release
@@ -19,7 +19,7 @@ install: cmake-$(PROFILE)
 install: export PREFIX := $(PREFIX)
 
 roplat.h:
-	ROPLAT_WRITE_HEADER=1 cargo test --package roplat-ffi --test header
+	ROPLAT_WRITE_HEADER=1 cargo test $(WORKSPACE) --test header
 
 # All but what cbindgen writes.
 CPP_SOURCES = $(shell find bench/cpp bench/foreign examples roplat roplat_cpp tests \

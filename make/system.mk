@@ -5,7 +5,8 @@
 test: example-pendulum
 
 example-pendulum:
-	cargo run --package example-pendulum
+	cargo build $(WORKSPACE) --bins --examples
+	target/debug/example-pendulum
 
 # C++ and Python nodes. With the tests it is built as they are, so that no crate is built twice.
 .PHONY: example-polyglot
