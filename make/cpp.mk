@@ -1,14 +1,24 @@
 # C and C++: the library, its CMake package, and the programs that use them.
 
-.PHONY: install roplat.h lint-cpp format-cpp test-cpp bench-build-cpp cmake-dev cmake-release
+.PHONY: install roplat.h lint-cpp format-cpp test-cpp bench-build-cpp cmake-dev cmake-release protobuf
 
 # The dev build selects what `test-rust` does, so that no crate is built twice.
 CARGO_TARGETS_dev := --workspace;--lib;--bins;--examples
-CARGO_TARGETS_release := --no-default-features;-proplat-ffi;-proplat-cli;-pexample-camera;-pexample-demo
+CARGO_TARGETS_release := -proplat-ffi;-proplat-ffi-link;-proplat-cli;-pexample-camera;-pexample-demo
 BUILD_TYPE_dev := Debug
 BUILD_TYPE_release := Release
 
-cmake-dev cmake-release: cmake-%: $(TOOLS)
+# roplat::msgs, which the tests and examples use, is built with the system's protobuf.
+PROTOBUF := libprotobuf-dev protobuf-compiler
+HAS_PROTOBUF := command -v protoc && echo '\#include <google/protobuf/message.h>' | $(CXX) -E -xc++ -
+APT := $(if $(filter 0,$(shell id -u)),,sudo --non-interactive) env DEBIAN_FRONTEND=noninteractive apt-get -qq
+
+protobuf:
+	@{ $(HAS_PROTOBUF); } >/dev/null 2>&1 || \
+		{ $(APT) update; $(APT) install --no-install-recommends $(PROTOBUF); } || \
+		{ echo 'Please install protobuf. On Debian and Ubuntu: apt-get install $(PROTOBUF)' >&2; exit 1; }
+
+cmake-dev cmake-release: cmake-%: $(TOOLS) protobuf
 	$(BIN)/cmake -S . -B build/$* -G Ninja --log-level=WARNING -DROPLAT_DEVELOP=ON \
 		-DCMAKE_BUILD_TYPE=$(BUILD_TYPE_$*) -DROPLAT_CARGO_PROFILE=$* \
 		'-DROPLAT_CARGO_TARGET_DIR=$(CURDIR)/target' '-DROPLAT_CARGO_TARGETS=$(CARGO_TARGETS_$*)'

@@ -1,10 +1,15 @@
-//! Tells the linker how to make the shared library.
+//! Tells the linker how to make the shared library, of this crate and of the one in `link`.
 
 fn main() {
-    println!("cargo::rerun-if-changed=build.rs");
+    // Cargo watches this file in any case. With no such line it would watch the whole crate.
+    println!("cargo::rerun-if-env-changed=CARGO_PKG_VERSION");
+    let name = match env!("CARGO_PKG_NAME") {
+        "roplat-ffi" => "roplat_comm",
+        _ => "roplat",
+    };
     // Not `rustc-cdylib-link-arg`, which would also rename the libraries that depend on this one.
     println!(
-        "cargo::rustc-link-arg=-Wl,-soname,libroplat.so.{}.{}",
+        "cargo::rustc-link-arg=-Wl,-soname,lib{name}.so.{}.{}",
         env!("CARGO_PKG_VERSION_MAJOR"),
         env!("CARGO_PKG_VERSION_MINOR")
     );

@@ -1,0 +1,45 @@
+# Sets ROPLAT_ENABLE_LINK and ROPLAT_ENABLE_MSGS from a .config, where it speaks of them.
+
+set(ROPLAT_KCONFIG "" CACHE FILEPATH "A Kconfig .config [default: the top project's, if it has one]")
+
+# Sets <option> to the last value of <symbol> in <text>, if there is one.
+function(_roplat_read_symbol option symbol text)
+  string(REGEX MATCHALL "\n[ \t]*(# *)?CONFIG_${symbol}([ \t=][^\n]*)?\n" lines "${text}")
+  foreach(line IN LISTS lines)
+    string(STRIP "${line}" line)
+    if(line MATCHES "^CONFIG_${symbol} *= *([yY])[ \t]*(#.*)?$")
+      set(${option} ON PARENT_SCOPE)
+    elseif(line MATCHES "^(CONFIG_${symbol} *= *[nN][ \t]*(#.*)?|# *CONFIG_${symbol} is not set)$")
+      set(${option} OFF PARENT_SCOPE)
+    elseif(NOT line MATCHES "^#")
+      message(FATAL_ERROR "${config}: expected CONFIG_${symbol}=y or =n, but found: ${line}")
+    endif()
+  endforeach()
+endfunction()
+
+set(config "${CMAKE_SOURCE_DIR}/.config")
+if(ROPLAT_KCONFIG)
+  cmake_path(ABSOLUTE_PATH ROPLAT_KCONFIG BASE_DIRECTORY "${CMAKE_SOURCE_DIR}"
+    OUTPUT_VARIABLE config)
+endif()
+if(NOT EXISTS "${config}" OR IS_DIRECTORY "${config}")
+  if(ROPLAT_KCONFIG)
+    message(FATAL_ERROR "ROPLAT_KCONFIG names no file: ${config}")
+  endif()
+  return()
+endif()
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${config}")
+# It drops a byte order mark. Each line gets its own two newlines, so that matches cannot overlap.
+file(STRINGS "${config}" text ENCODING UTF-8 REGEX "CONFIG_OPENEMBER_")
+string(REPLACE ";" "\n\n" text "\n${text}\n")
+
+set(transport ON)
+_roplat_read_symbol(transport OPENEMBER_COMPONENT_TRANSPORT "${text}")
+_roplat_read_symbol(ROPLAT_ENABLE_LINK OPENEMBER_ENABLE_LINK "${text}")
+_roplat_read_symbol(ROPLAT_ENABLE_MSGS OPENEMBER_ENABLE_MSGS "${text}")
+# Kconfig leaves out a symbol whose dependency is off.
+if(NOT transport)
+  set(ROPLAT_ENABLE_LINK OFF)
+endif()
+message(STATUS "Roplat, from ${config}: Link ${ROPLAT_ENABLE_LINK}, messages ${ROPLAT_ENABLE_MSGS}")
