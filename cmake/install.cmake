@@ -1,4 +1,5 @@
 # What is installed. No file names the prefix, so it can be moved.
+# roplat_py/sdk lays out the same tree in a wheel.
 
 include(GNUInstallDirs)
 

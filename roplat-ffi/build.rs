@@ -7,12 +7,20 @@ fn main() {
         "roplat-ffi" => "roplat_comm",
         _ => "roplat",
     };
-    // Not `rustc-cdylib-link-arg`, which would also rename the libraries that depend on this one.
-    println!(
-        "cargo::rustc-link-arg=-Wl,-soname,lib{name}.so.{}.{}",
+    let soname = format!(
+        "lib{name}.so.{}.{}",
         env!("CARGO_PKG_VERSION_MAJOR"),
         env!("CARGO_PKG_VERSION_MINOR")
     );
+    // Not `rustc-cdylib-link-arg`, which would also rename the libraries that depend on this one.
+    println!("cargo::rustc-link-arg=-Wl,-soname,{soname}");
     // The kernel's threads never end, so `dlclose` must not unmap their code.
     println!("cargo::rustc-link-arg=-Wl,-z,nodelete");
+
+    // For roplat_py/sdk/keep-library.
+    println!(
+        "cargo::rustc-env=ROPLAT_WHEEL_PATH={}/roplat-{}.data/data/lib/{soname}",
+        std::env::var("OUT_DIR").expect("cargo sets OUT_DIR"),
+        env!("CARGO_PKG_VERSION")
+    );
 }

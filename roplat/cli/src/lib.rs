@@ -3,6 +3,7 @@
 mod backlog;
 mod channel;
 mod clean;
+mod cmake_dir;
 mod completion;
 mod compose;
 mod doctor;
@@ -58,6 +59,9 @@ enum Command {
     Doctor(doctor::Doctor),
     Completion(completion::Completion),
     Clean(clean::Clean),
+    /// Print the directory of the C and C++ package, for CMake's -Droplat_DIR
+    #[command(long_flag = "cmake-dir")]
+    CmakeDir,
     #[cfg(feature = "link")]
     Router(router::Router),
 }
@@ -70,7 +74,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     let args = Vec::from_iter(args);
     let parsed = completion::answer(&args).and_then(|has_answered| {
         (!has_answered)
-            .then(|| Command::try_parse_from(args))
+            .then(|| Command::try_parse_from(&args))
             .transpose()
     });
     let command = match parsed {
@@ -100,6 +104,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Doctor(command) => command.run(out),
         Command::Completion(command) => command.run(out),
         Command::Clean(command) => command.run(out),
+        Command::CmakeDir => cmake_dir::run(&args[0], out),
         #[cfg(feature = "link")]
         Command::Router(command) => command.run(out),
     };
