@@ -4,6 +4,8 @@
 #   make example NAME=camera  one of examples/
 #   make test                 the linters, all tests and all examples
 #   make install PREFIX=DIR   headers, libraries, the CMake package and the command
+#   make dist                 the wheel, the sdist and an SDK archive, in dist/
+#   make dist-check           builds and runs a program on each way to install
 #   make bench                Roplat beside its peers
 #   make soak                 the fault tests, with their long counts
 #   make fuzz                 libFuzzer on the parsers
@@ -11,8 +13,11 @@
 
 PYTHON ?= python3
 PREFIX ?= /usr/local
-PROFILE ?= release
+PROFILE ?= $(if $(filter test% lint% dist-check,$(MAKECMDGOALS)),dev,release)
 VENV := $(CURDIR)/.venv
+TARGET := $(CURDIR)/target
+CARGO_BUILT := target/$(PROFILE:dev=debug)
+CMAKE_BUILT := build/$(PROFILE)
 
 # A shell's background job ignores Ctrl-C, and so would the programs to which the tests send it.
 SHELL := /usr/bin/env
@@ -22,35 +27,47 @@ export VIRTUAL_ENV := $(VENV)
 export PYO3_PYTHON := $(VENV)/bin/python
 export PATH := $(VENV)/bin:$(PATH)
 BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: all test lint format example bench bench-build soak clean lint-rust test-rust
+.PHONY: all test lint format example bench bench-build soak clean lint-rust lint-features test-rust
 .NOTPARALLEL:
 
-all:
-	cargo build --profile $(PROFILE)
+# zenoh takes minutes to build, and any change in its dependencies' features builds it again.
+# So each profile has one selection. For dev it is that of the tests: all packages, and a target
+# that brings in the dev-dependencies. For release it is that of the wheel, down to the wrapper.
+WORKSPACE := --workspace
+SELECTION_dev := $(WORKSPACE) --lib --bins --examples
+SELECTION_release := --config=build.rustc-workspace-wrapper=\"roplat_py/sdk/keep-library\" \
+	--package=roplat-ffi --package=roplat-ffi-link --package=roplat-cli
+# A rule adds --package for its own program.
+CARGO_BUILD = cargo build --profile $(PROFILE) $(SELECTION_$(PROFILE))
+
+all: $(BIN)/python
+	$(CARGO_BUILD)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/%.installed: requirements/%.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement $<
+	$(PIP) install --requirement $<
 	touch $@
 
 TOOLS := $(VENV)/build.installed
 TEST_TOOLS := $(TOOLS) $(VENV)/test.installed
 
-# Every dev build selects all packages, and a target that brings in the dev-dependencies. So all have
-# the same features, and zenoh, which takes minutes, is built once.
-WORKSPACE := --workspace
-
 # The files in make/ add their parts to these.
 test: lint test-rust
-lint: lint-rust
+lint: lint-rust lint-features
 
 lint-rust: $(TOOLS)
 	cargo fmt --all --check
 	cargo fmt --manifest-path bench/Cargo.toml --check
 	cargo clippy $(WORKSPACE) --all-targets -- -D warnings
+
+# With Link but no built-in messages, and then without Link.
+lint-features: $(TOOLS)
+	cargo clippy $(WORKSPACE) --all-targets --no-default-features -- -D warnings
+	cargo clippy $(WORKSPACE) --all-targets --no-default-features --exclude roplat-ffi-link -- -D warnings
 
 # The manuals' examples name no runtime directory, and must not meet a running robot.
 test-rust: $(TEST_TOOLS) $(VENV)/link.installed
@@ -75,6 +92,6 @@ soak:
 	LOOM_MAX_PREEMPTIONS=2 PROPTEST_CASES=20000 cargo test --release --no-default-features -p roplat --test loom --test channels
 
 clean:
-	rm -rf build target bench/target $(VENV)
+	rm -rf build dist target bench/target $(VENV)
 
 include $(wildcard make/*.mk)

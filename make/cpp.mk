@@ -2,15 +2,12 @@
 
 .PHONY: install roplat.h lint-cpp format-cpp test-cpp bench-build-cpp cmake-dev cmake-release protobuf
 
-# The dev build selects what `test-rust` does, so that no crate is built twice.
-CARGO_TARGETS_dev := --workspace;--lib;--bins;--examples
-CARGO_TARGETS_release := -proplat-ffi;-proplat-ffi-link;-proplat-cli;-pexample-camera;-pexample-demo
 BUILD_TYPE_dev := Debug
 BUILD_TYPE_release := Release
 
 # roplat::msgs, which the tests and examples use, is built with the system's protobuf.
-PROTOBUF := libprotobuf-dev protobuf-compiler
-HAS_PROTOBUF := command -v protoc && echo '\#include <google/protobuf/message.h>' | $(CXX) -E -xc++ -
+PROTOBUF := libprotobuf-dev protobuf-compiler pkg-config
+HAS_PROTOBUF := command -v protoc && command -v pkg-config && echo '\#include <google/protobuf/message.h>' | $(CXX) -E -xc++ -
 APT := $(if $(filter 0,$(shell id -u)),,sudo --non-interactive) env DEBIAN_FRONTEND=noninteractive apt-get -qq
 
 protobuf:
@@ -21,7 +18,7 @@ protobuf:
 cmake-dev cmake-release: cmake-%: $(TOOLS) protobuf
 	$(BIN)/cmake -S . -B build/$* -G Ninja --log-level=WARNING -DROPLAT_DEVELOP=ON \
 		-DCMAKE_BUILD_TYPE=$(BUILD_TYPE_$*) -DROPLAT_CARGO_PROFILE=$* \
-		'-DROPLAT_CARGO_TARGET_DIR=$(CURDIR)/target' '-DROPLAT_CARGO_TARGETS=$(CARGO_TARGETS_$*)'
+		'-DROPLAT_CARGO_TARGET_DIR=$(TARGET)' -DROPLAT_CARGO_TARGETS="$$(printf '%s;' $(SELECTION_$*))"
 
 install: cmake-$(PROFILE)
 	$(BIN)/cmake --build build/$(PROFILE) --target roplat_cargo

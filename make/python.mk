@@ -2,18 +2,16 @@
 
 .PHONY: python-package python-package-dev python-package-release lint-python test-python format-python
 
-# Tests share the dev profile with `cargo test`. All else gets the fast build.
-PYTHON_PROFILE ?= $(if $(filter test%,$(MAKECMDGOALS)),dev,$(PROFILE))
+# Installs the package and the `roplat` command into .venv.
+python-package: python-package-$(PROFILE)
 
-# Installs the package and the `roplat` command into .venv, editable.
-python-package: python-package-$(PYTHON_PROFILE)
+python-package-release: wheel
+	$(PIP) install --force-reinstall --no-deps dist/*.whl
 
-python-package-release: $(TOOLS)
-	$(BIN)/maturin develop --quiet --release
-
-# maturin would select other features than the tests have, and build zenoh again.
+# From the sources in place. maturin would select other features, and build zenoh again.
 python-package-dev: $(TOOLS)
-	cargo build $(WORKSPACE) --lib --bins --examples
+	cargo build $(SELECTION_dev)
+	$(if $(wildcard $(VENV)/lib/*/site-packages/roplat-*.dist-info),$(PIP) uninstall --yes roplat)
 	rm -f roplat_py/python/roplat/_native*.so
 	cp target/debug/libroplat_py.so roplat_py/python/roplat/_native.so
 	echo '$(CURDIR)/roplat_py/python' > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/roplat.pth"

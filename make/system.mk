@@ -1,20 +1,10 @@
-# Systems. Their tests run with the workspace's.
+# Systems, and their C++ and Python nodes. Their tests run with the workspace's.
 
-.PHONY: example-pendulum
+.PHONY: example-pendulum example-polyglot
 
-test: example-pendulum
+test: example-pendulum example-polyglot
 
-example-pendulum:
-	cargo build $(WORKSPACE) --bins --examples
-	target/debug/example-pendulum
-
-# C++ and Python nodes. With the tests it is built as they are, so that no crate is built twice.
-.PHONY: example-polyglot
-
-POLYGLOT_TARGETS = $(if $(filter test%,$(MAKECMDGOALS)),$(WORKSPACE) --all-targets,--package example-polyglot)
-
-test: example-polyglot
-
-example-polyglot: $(TOOLS)
-	cargo build $(POLYGLOT_TARGETS)
-	target/debug/example-polyglot
+# They need no zenoh, so only with the tests do they share the others' build.
+example-pendulum example-polyglot: $(TOOLS)
+	$(if $(filter dev,$(PROFILE)),$(CARGO_BUILD),cargo build --release) --package $@
+	$(CARGO_BUILT)/$@

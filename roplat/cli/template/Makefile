@@ -10,7 +10,7 @@ run: build
 
 build: $(VENV)/bin/roplat
 	cargo build --release --target-dir target
-	$(VENV)/bin/cmake -S . -B build $(CMAKE_OPTIONS)
+	. $(VENV)/bin/activate && cmake -S . -B build $(CMAKE_OPTIONS)
 	$(VENV)/bin/cmake --build build
 
 $(VENV)/bin/roplat:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 import signal
 import subprocess
@@ -22,9 +21,9 @@ def test_the_project_builds_runs_and_stops(monkeypatch):
         # The library and the package are those of the other tests, so that neither is built twice.
         shutil.copy(ROOT / "Cargo.lock", project)
         monkeypatch.setenv("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0")
-        cache = (ROOT / "build/dev/CMakeCache.txt").read_text()
-        options = [f"-D{line}" for line in re.findall("^ROPLAT_CARGO_.*", cache, re.MULTILINE)]
-        command = ["make", "run", f"VENV={sys.prefix}", f"CMAKE_OPTIONS={shlex.join(options)}"]
+        subprocess.run(["make", "-C", ROOT, "install", "PROFILE=dev", f"PREFIX={home}"], check=True)
+        monkeypatch.setenv("CMAKE_PREFIX_PATH", home)
+        command = ["make", "run", f"VENV={sys.prefix}"]
         pipes = {"stdout": subprocess.PIPE, "text": True, "start_new_session": True}
         with subprocess.Popen(command, cwd=project, **pipes) as make:
             try:
