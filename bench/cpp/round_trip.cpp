@@ -30,7 +30,7 @@ Number number_of(const std::optional<Payload>& words) {
 void relax() {
 #ifdef __x86_64__
   __builtin_ia32_pause();
-#else
+#elif defined(__aarch64__)
   asm volatile("isb");
 #endif
 }
