@@ -2,6 +2,8 @@
 
 extern crate self as roplat;
 
+#[cfg(feature = "link")]
+pub mod bridge;
 pub mod comm;
 mod error;
 pub mod ipc;
@@ -51,3 +53,7 @@ struct LinkManual;
 #[cfg(all(doctest, feature = "msgs"))]
 #[doc = include_str!("../../docs/nodes.md")]
 struct NodesManual;
+
+#[cfg(all(doctest, feature = "link"))]
+#[doc = include_str!("../../docs/bridge.md")]
+struct BridgeManual;

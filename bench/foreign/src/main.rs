@@ -20,7 +20,14 @@ async fn chain<N: Node<Input = Joints, Output = Joints> + Send + 'static>(
 ) -> roplat::Result<Vec<Instant>> {
     let stopwatch = Stopwatch::default();
     // Whole messages in `black_box` would stall the processor, and so hide a part of the node's cost.
-    let sensor = |()| *black_box(&Joints { a: 1.0, b: 2.0, c: 3.0, d: 4.0 });
+    let sensor = |()| {
+        *black_box(&Joints {
+            a: 1.0,
+            b: 2.0,
+            c: 3.0,
+            d: 4.0,
+        })
+    };
     let motor = |Joints { a, b, c, d }| _ = black_box(a + b + c + d);
     count(SAMPLES * TICKS_PER_SAMPLE + 1) >> {
         stopwatch >> sensor >> node >> motor;

@@ -1,6 +1,7 @@
 //! The cases of Link, beside bare zenoh. Both answer in callbacks.
 
 mod bare;
+mod bridge;
 mod ours;
 mod scenario;
 
@@ -28,6 +29,7 @@ pub fn work(job: &[String]) {
     };
     match (scenario, who) {
         ("idle", _) => ours::idle(route, side),
+        (_, "bridge") => bridge::play(scenario, side),
         (_, "ours") => scenario::play(&ours::Link::open(route, side), scenario, side),
         _ => scenario::play(
             &bare::Zenoh::open(route, side, who == "express"),
@@ -53,6 +55,10 @@ pub fn cases() -> Vec<Case> {
         floor: None,
         target,
         trials: 5,
+    };
+    let bridged = |name, scenario, peers: &[_], target| Case {
+        ours: contestant("", scenario, "bridge", "tcp"),
+        ..case(name, scenario, "tcp", peers, target)
     };
     let express = [
         ("zenoh, Unix socket", "express", "local"),
@@ -111,6 +117,18 @@ pub fn cases() -> Vec<Case> {
             "tcp",
             &batching[1..],
             Target::WithinPeer(1.15),
+        ),
+        bridged(
+            "IPC ring over the bridge, round trip",
+            "round-trip",
+            &express[1..],
+            Target::WithinPeer(1.5),
+        ),
+        bridged(
+            "IPC ring over the bridge, stream",
+            "stream",
+            &batching[1..],
+            Target::None,
         ),
         case(
             "Link init, then an idle node",

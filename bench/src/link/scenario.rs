@@ -66,7 +66,7 @@ pub fn learn(subject: &str) -> String {
 }
 
 /// Times batches of steps, after some to warm up.
-struct Stopwatch {
+pub struct Stopwatch {
     batch: u64,
     steps: u64,
     laps: Vec<Instant>,
@@ -76,7 +76,7 @@ const WARM_UP: usize = 10;
 const BATCHES: usize = 60;
 
 impl Stopwatch {
-    fn new(batch: u64) -> Self {
+    pub fn new(batch: u64) -> Self {
         Self {
             batch,
             steps: 0,
@@ -85,7 +85,7 @@ impl Stopwatch {
     }
 
     /// Counts a step. After the last, it prints the time of one step for each batch and says so.
-    fn is_last(&mut self) -> bool {
+    pub fn is_last(&mut self) -> bool {
         self.steps += 1;
         if !self.steps.is_multiple_of(self.batch) {
             return false;

@@ -1,6 +1,8 @@
 //! The `roplat` command, as a library so that both cargo and pip can install it.
 
 mod backlog;
+#[cfg(feature = "link")]
+mod bridge;
 mod channel;
 mod clean;
 mod cmake_dir;
@@ -64,6 +66,8 @@ enum Command {
     CmakeDir,
     #[cfg(feature = "link")]
     Router(router::Router),
+    #[cfg(feature = "link")]
+    Bridge(bridge::Bridge),
 }
 
 /// Runs the command and returns its exit status: 0 for success, 1 for failure and 2 for wrong
@@ -107,6 +111,8 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
         Command::CmakeDir => cmake_dir::run(&args[0], out),
         #[cfg(feature = "link")]
         Command::Router(command) => command.run(out),
+        #[cfg(feature = "link")]
+        Command::Bridge(command) => command.run(out),
     };
     let flushed = out.flush();
     match result.and(flushed.map_err(Into::into)) {

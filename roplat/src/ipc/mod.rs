@@ -6,6 +6,8 @@ pub(crate) mod directory;
 mod inspect;
 mod keeper;
 mod name;
+#[cfg(feature = "link")]
+mod relay;
 mod rendezvous;
 mod segment;
 mod store;
@@ -13,6 +15,8 @@ mod uri;
 
 pub use inspect::{ChannelInfo, ChannelState, EndInfo};
 pub use name::MAX_NAME;
+#[cfg(feature = "link")]
+pub(crate) use relay::{Lookout, Sight};
 pub use rendezvous::Rendezvous;
 pub use segment::{FORMAT_VERSION, MAX_READERS};
 pub use uri::Uri;

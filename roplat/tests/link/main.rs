@@ -1,6 +1,7 @@
 //! Link and its nodes, on one host and between hosts. Two hosts are two runtime directories.
 
 mod actors;
+mod bridge;
 mod diagnostics;
 mod faults;
 mod names;

@@ -1,5 +1,7 @@
 //! Tests that drive the real command.
 
+#[cfg(feature = "link")]
+mod bridging;
 mod inspecting;
 mod lab;
 mod launching;

@@ -190,12 +190,22 @@ impl Interrupter {
 
     /// From now on, a call on the end that would wait fails with [`Error::Interrupted`].
     pub fn interrupt(&self) {
+        self.wake(true);
+    }
+
+    /// Has a waiting call look at its condition again.
+    #[cfg(feature = "link")]
+    pub(crate) fn nudge(&self) {
+        self.wake(false);
+    }
+
+    fn wake(&self, interrupts: bool) {
         if let Some(tenant) = self
             .0
             .upgrade()
             .filter(|tenant| tenant.region.process.is_current())
         {
-            tenant.interrupted.store(true, Relaxed);
+            tenant.interrupted.fetch_or(interrupts, Relaxed);
             rouse(&tenant.region, tenant.index);
         }
     }

@@ -100,7 +100,8 @@ impl<T> Deref for Apart<T> {
 #[repr(C)]
 pub struct Header {
     /// Says what the file is. Only the owner of the file uses it.
-    pub identity: Apart<[AtomicU64; 16]>,
+    pub identity: [AtomicU64; 12],
+    pub relay: Relay,
     /// Read with every message and rarely written.
     pub signals: Apart<Signals>,
     /// The number of the newest message, stored just before its stamp. Numbers start at 1.
@@ -138,6 +139,28 @@ impl Header {
         ]
         .iter()
         .all(|counter| counter.load(Relaxed) < 1 << 62)
+    }
+}
+
+/// What bridges leave in a channel for their successors.
+#[repr(C)]
+#[cfg_attr(not(feature = "link"), allow(dead_code))]
+pub struct Relay {
+    /// Tells this channel from all others, or is zero until a bridge has looked at it.
+    pub nonce: AtomicU64,
+    /// The writer that relays another channel's messages into this one, or zero.
+    pub writer: AtomicU64,
+    /// Where they come from, and how far this channel's numbers are ahead of theirs.
+    pub origin: AtomicU64,
+    pub lead: AtomicU64,
+}
+
+#[cfg(feature = "link")]
+impl Relay {
+    /// An id for the messages of one of this channel's writers. `fresh` is a random number.
+    pub fn origin_of(&self, writer: u32, fresh: u64) -> u64 {
+        let nonce = self.nonce.compare_exchange(0, fresh, Relaxed, Relaxed);
+        nonce.err().unwrap_or(fresh).wrapping_add(writer.into())
     }
 }
 

@@ -121,7 +121,7 @@ impl<M, N: FnMut(Option<bool>), L> Drop for Matching<M, N, L> {
 }
 
 impl Network {
-    fn hold<T: 'static>(
+    pub(super) fn hold<T: 'static>(
         &self,
         make: impl FnOnce(&zenoh::Session) -> zenoh::Result<T> + Send + 'static,
     ) -> Declaration {

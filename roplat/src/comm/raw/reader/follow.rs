@@ -46,7 +46,7 @@ impl Reader {
         true
     }
 
-    fn leave_run(&mut self) {
+    pub(super) fn leave_run(&mut self) {
         self.pass_departures();
         let published = self.publish_time();
         self.held

@@ -6,6 +6,8 @@ mod follower;
 mod in_order;
 mod latest;
 mod overtaken;
+#[cfg(feature = "link")]
+mod relay;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::*;

@@ -2,6 +2,8 @@
 
 #[cfg(feature = "link")]
 mod followers;
+#[cfg(feature = "link")]
+mod relay;
 mod room;
 
 use std::ptr::NonNull;
@@ -214,7 +216,7 @@ impl Writer {
         let ahead = PREFETCH
             + match self.kind {
                 Kind::Ring => self.stamp(),
-                Kind::Latest => self.stamp_with_time(),
+                Kind::Latest => self.stamp_with_time(clock::now),
             };
         if ahead < self.limit {
             cpu::prefetch_write(self.slots.address(ahead).as_ptr());
@@ -236,14 +238,14 @@ impl Writer {
     }
 
     #[inline(always)]
-    fn stamp_with_time(&mut self) -> u64 {
+    fn stamp_with_time(&mut self, now: impl FnOnce() -> u64) -> u64 {
         self.slots
             .slot(self.next())
             .before
             .store(self.before, Relaxed);
         let message = self.stamp();
         // The clock is read while the value travels, and stored in another cache line.
-        self.before = clock::now();
+        self.before = now();
         self.run.clock().nanos.store(self.before, Release);
         self.run.clock().message.store(message, Release);
         message

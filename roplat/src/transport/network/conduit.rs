@@ -1,0 +1,61 @@
+//! A pair of keys on which two ends exchange bare bytes, with no thread in between.
+
+use std::sync::{Arc, OnceLock, Weak};
+
+use zenoh::Wait;
+use zenoh::pubsub::Publisher;
+use zenoh::qos::CongestionControl;
+use zenoh::sample::{Locality, Sample};
+
+use super::{Declaration, Network, Priority};
+
+/// One end. Its owner sends from a thread of its own, since that may block for ten seconds.
+pub struct Conduit {
+    /// The network thread owns the publisher, once there is a session.
+    publisher: Arc<OnceLock<Weak<Publisher<'static>>>>,
+    _declaration: Declaration,
+}
+
+impl Conduit {
+    /// Waits for room on the link. With no link, or nobody at the other end, the bytes are lost.
+    pub fn send(&self, bytes: Vec<u8>) {
+        if let Some(publisher) = self.publisher.get().and_then(Weak::upgrade)
+            && let Err(error) = publisher.put(bytes).wait()
+        {
+            tracing::debug!("cannot send: {error}");
+        }
+    }
+}
+
+impl Network {
+    /// `deliver` gets what comes on the key `inward`, on zenoh's receive thread.
+    pub fn conduit(
+        &self,
+        outward: String,
+        inward: String,
+        priority: Priority,
+        deliver: impl Fn(&[u8]) + Send + Sync + 'static,
+    ) -> Conduit {
+        let publisher = Arc::new(OnceLock::new());
+        let made = Arc::clone(&publisher);
+        let _declaration = self.hold(move |session| {
+            let subscriber = (session.declare_subscriber(inward))
+                .allowed_origin(Locality::Remote)
+                .callback(move |sample: Sample| deliver(&sample.payload().to_bytes()))
+                .wait()?;
+            let publisher = (session.declare_publisher(outward))
+                .allowed_destination(Locality::Remote)
+                .congestion_control(CongestionControl::Block)
+                .priority(priority.into())
+                .express(true)
+                .wait()?;
+            let publisher = Arc::new(publisher);
+            made.get_or_init(|| Arc::downgrade(&publisher));
+            Ok((subscriber, publisher))
+        });
+        Conduit {
+            publisher,
+            _declaration,
+        }
+    }
+}
