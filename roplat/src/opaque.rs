@@ -6,6 +6,7 @@
 
 use std::any::Any;
 use std::fmt;
+use std::marker::PhantomData;
 use std::sync::Arc;
 
 use crate::schema::Message;
@@ -45,17 +46,37 @@ pub trait Opaque: Sized {
     const NAME: &'static str;
 
     #[doc(hidden)]
-    fn from_ticket(ticket: Ticket) -> Self;
+    fn from_ticket(ticket: Ticket<Self>) -> Self;
 
     #[doc(hidden)]
-    fn into_ticket(self) -> Ticket;
+    fn into_ticket(self) -> Ticket<Self>;
 }
 
-/// A counted reference to an object of another language.
-#[derive(Clone)]
-pub struct Ticket(Arc<dyn Any + Send + Sync>);
+type Object = Arc<dyn Any + Send + Sync>;
 
-impl fmt::Debug for Ticket {
+/// A counted reference to the object of the opaque message `T`.
+///
+/// C++ takes the object for a `T` unchecked, so one message's ticket cannot become another's:
+///
+/// ```compile_fail,E0308
+/// #[roplat::roplat_msg(lang = "cpp")]
+/// struct Image;
+/// #[roplat::roplat_msg(lang = "cpp")]
+/// struct Cloud;
+///
+/// fn disguise(image: Image) -> Cloud {
+///     Cloud(image.0)
+/// }
+/// ```
+pub struct Ticket<T>(Object, PhantomData<fn(T) -> T>);
+
+impl<T> Clone for Ticket<T> {
+    fn clone(&self) -> Self {
+        Self(Arc::clone(&self.0), PhantomData)
+    }
+}
+
+impl<T> fmt::Debug for Ticket<T> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Pointer::fmt(&Arc::as_ptr(&self.0).cast::<()>(), formatter)
     }
@@ -70,32 +91,42 @@ pub mod bus {
     use std::any::Any;
     use std::cell::RefCell;
     use std::collections::VecDeque;
+    use std::marker::PhantomData;
     use std::sync::Arc;
 
     use super::{Opaque, Ticket};
 
     thread_local! {
-        static BUS: RefCell<VecDeque<Ticket>> = const { RefCell::new(VecDeque::new()) };
+        static BUS: RefCell<VecDeque<super::Object>> = const { RefCell::new(VecDeque::new()) };
     }
 
     /// Rust's side: hands a value over.
-    pub fn send(value: impl Opaque) {
-        BUS.with_borrow_mut(|bus| bus.push_back(value.into_ticket()));
+    ///
+    /// # Safety
+    ///
+    /// A language takes it next as this type, or the bus is [cleared](clear).
+    pub unsafe fn send(value: impl Opaque) {
+        let object = value.into_ticket().0;
+        BUS.with_borrow_mut(|bus| bus.push_back(object));
     }
 
     /// Rust's side: takes what the language has [`put`].
-    pub fn receive<T: Opaque>() -> T {
-        T::from_ticket(next())
+    ///
+    /// # Safety
+    ///
+    /// That is the object of a `T`.
+    pub unsafe fn receive<T: Opaque>() -> T {
+        T::from_ticket(Ticket(next(), PhantomData))
     }
 
     /// A language's side: hands over its reference to an object.
     pub fn put(object: impl Any + Send + Sync) {
-        BUS.with_borrow_mut(|bus| bus.push_back(Ticket(Arc::new(object))));
+        BUS.with_borrow_mut(|bus| bus.push_back(Arc::new(object)));
     }
 
     /// A language's side: takes what Rust has sent.
     pub fn take<Object: Any + Send + Sync>() -> Arc<Object> {
-        let object = next().0.downcast();
+        let object = next().downcast();
         object.unwrap_or_else(|_| panic!("a ticket has reached another language than its own"))
     }
 
@@ -104,7 +135,7 @@ pub mod bus {
         drop(BUS.take());
     }
 
-    fn next() -> Ticket {
+    fn next() -> super::Object {
         BUS.with_borrow_mut(VecDeque::pop_front)
             .expect("the other side has put a ticket on the bus")
     }

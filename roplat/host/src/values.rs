@@ -1,6 +1,7 @@
 //! What passing values to C++ and to Python has in common.
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 use roplat::NodeResult;
 use roplat::schema::{Checker, Message, Schema};
@@ -29,19 +30,22 @@ impl<T: Message> Gate<T> {
 
     /// # Safety
     ///
-    /// `bytes` points to as many bytes as a `T` has, which nobody is writing. They need not be aligned.
+    /// `bytes` points to as many bytes as a `T` has. They need not be aligned.
     #[inline]
     pub unsafe fn admit(&self, bytes: *const u8) -> NodeResult<T> {
+        // The copy is what is checked: a Python thread can write without the GIL, as in `readinto`.
+        // SAFETY: passed on from the caller.
+        let copy = unsafe { bytes.cast::<MaybeUninit<T>>().read_unaligned() };
         if T::NEEDS_CHECK
             && let Some(checker) = &self.checker
         {
-            // SAFETY: passed on from the caller.
-            unsafe { checker.check(bytes, 0) }.map_err(|invalid| {
+            // SAFETY: the copy has the size of the checker's type.
+            unsafe { checker.check(copy.as_ptr().cast(), 0) }.map_err(|invalid| {
                 format!("it gave an invalid {}: {invalid}", T::layout().name())
             })?;
         }
         // SAFETY: the bytes are a valid message, and a message may be copied bit by bit.
-        Ok(unsafe { bytes.cast::<T>().read_unaligned() })
+        Ok(unsafe { copy.assume_init() })
     }
 }
 

@@ -26,16 +26,16 @@ pub(crate) fn expand(language: Language, item: &DeriveInput) -> TokenStream {
     quote! {
         #[derive(#(#derives),*)]
         #(#attrs)*
-        #vis struct #ident(::roplat::opaque::Ticket);
+        #vis struct #ident(::roplat::opaque::Ticket<#ident>);
 
         impl ::roplat::opaque::Opaque for #ident {
             const NAME: &'static str = #name;
 
-            fn from_ticket(ticket: ::roplat::opaque::Ticket) -> Self {
+            fn from_ticket(ticket: ::roplat::opaque::Ticket<Self>) -> Self {
                 Self(ticket)
             }
 
-            fn into_ticket(self) -> ::roplat::opaque::Ticket {
+            fn into_ticket(self) -> ::roplat::opaque::Ticket<Self> {
                 self.0
             }
         }

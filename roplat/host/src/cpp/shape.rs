@@ -138,7 +138,8 @@ impl<T: Opaque> Shape for Single<T, ByBus> {
     }
 
     fn hold(value: T) -> NodeResult {
-        bus::send(value);
+        // SAFETY: C++ reads the values of a call in this order, and a failed call clears the bus.
+        unsafe { bus::send(value) };
         Ok(())
     }
 
@@ -147,7 +148,8 @@ impl<T: Opaque> Shape for Single<T, ByBus> {
     }
 
     unsafe fn take(&self, _: Slot) -> NodeResult<T> {
-        Ok(bus::receive())
+        // SAFETY: passed on from the caller.
+        Ok(unsafe { bus::receive() })
     }
 }
 
@@ -248,7 +250,8 @@ impl<C: Deref<Target = [T]> + FromIterator<T>, T: Message> Shape for List<C, Sin
     }
 
     fn slot(held: &C) -> Slot {
-        Slot::of(held.as_ptr(), held.len())
+        let values: &[T] = held;
+        Slot::of(values.as_ptr(), values.len())
     }
 
     unsafe fn take(&self, slot: Slot) -> NodeResult<C> {
@@ -272,10 +275,8 @@ impl<C: IntoIterator<Item = T> + FromIterator<T>, T: Opaque> Shape for List<C, S
     }
 
     fn hold(values: C) -> NodeResult<usize> {
-        Ok(values
-            .into_iter()
-            .map(bus::send)
-            .fold(0, |sent, ()| sent + 1))
+        let mut each = values.into_iter().map(Single::<T, ByBus>::hold);
+        each.try_fold(0, |sent, held| held.map(|()| sent + 1))
     }
 
     fn slot(&len: &usize) -> Slot {
@@ -283,7 +284,10 @@ impl<C: IntoIterator<Item = T> + FromIterator<T>, T: Opaque> Shape for List<C, S
     }
 
     unsafe fn take(&self, slot: Slot) -> NodeResult<C> {
-        Ok((0..slot.len).map(|_| bus::receive()).collect())
+        // SAFETY: C++ has put that many on the bus.
+        (0..slot.len)
+            .map(|_| unsafe { self.0.take(slot) })
+            .collect()
     }
 }
 

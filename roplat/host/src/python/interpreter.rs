@@ -118,9 +118,11 @@ impl Drop for Residence {
 /// Gives a domain's thread one Python thread state for life, in place of a new one for each call.
 /// That is faster, and `threading.local` and context variables last from tick to tick.
 pub fn keep_thread_state() {
-    if in_domain() {
+    // A caller that holds the GIL, as a Rust node that wraps a Python one may, must keep it.
+    // SAFETY: it may be called at any time.
+    if in_domain() && unsafe { ffi::PyGILState_Check() } == 0 {
         RESIDENCE.with(|Residence(kept)| {
-            // SAFETY: Python has started, and a domain's thread holds no GIL between its nodes.
+            // SAFETY: Python has started, and this thread does not hold the GIL.
             let keep = || unsafe { (ffi::PyGILState_Ensure(), ffi::PyEval_SaveThread()) };
             kept.set(Some(kept.get().unwrap_or_else(keep)));
         });

@@ -146,7 +146,7 @@ impl<T: Message> Shape for Single<T, InPlace> {
             return Ok(number);
         }
         self.class().with_bytes(object, |bytes| {
-            // SAFETY: the class has checked the size, and the GIL keeps Python from writing.
+            // SAFETY: the class has checked the size.
             unsafe { self.1.admit(bytes.as_ptr()) }
                 .map_err(|error| PyValueError::new_err(error.to_string()))
         })
@@ -162,7 +162,8 @@ impl<T: Opaque> Shape for Single<T, ByBus> {
 
     #[inline]
     fn give<'py>(&self, py: Python<'py>, value: T) -> PyResult<Value<'py>> {
-        bus::send(value);
+        // SAFETY: it is taken at once, and Python checks the type of whatever it uses.
+        unsafe { bus::send(value) };
         Ok(bus::take::<Object>().bind(py))
     }
 
@@ -176,7 +177,8 @@ impl<T: Opaque> Shape for Single<T, ByBus> {
             return Err(PyTypeError::new_err(problem));
         }
         bus::put(Object::new(object));
-        Ok(bus::receive())
+        // SAFETY: any object suits an opaque message of Python.
+        Ok(unsafe { bus::receive() })
     }
 }
 

@@ -5,10 +5,11 @@ use std::os::fd::AsRawFd;
 use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::task::{Context, Waker};
 use std::time::Duration;
 
-use roplat::Batch;
 use roplat::system::Timer;
+use roplat::{Batch, Node};
 use roplat_foreign_tests::messages::PyToken;
 use roplat_foreign_tests::*;
 
@@ -93,6 +94,32 @@ fn a_rust_domain_ticks_and_drops_tickets_while_python_holds_the_gil() {
         },
     );
     assert!(succeeded, "{output}");
+}
+
+#[test]
+fn a_node_that_starts_under_the_gil_leaves_it_with_its_caller() {
+    unsafe extern "C" {
+        fn PyGILState_Ensure() -> i32;
+        fn PyGILState_Release(before: i32);
+        safe fn PyGILState_Check() -> i32;
+    }
+
+    #[roplat::system]
+    async fn system(mut wrapped: EvaluateText) {
+        let wrapper = move || {
+            // SAFETY: making the node has started Python.
+            let before = unsafe { PyGILState_Ensure() };
+            let started =
+                std::pin::pin!(wrapped.on_init()).poll(&mut Context::from_waker(Waker::noop()));
+            assert!(started.is_ready());
+            assert_eq!(PyGILState_Check(), 1);
+            // SAFETY: this undoes the call above.
+            unsafe { PyGILState_Release(before) };
+        };
+        Timer::hz(100).take(1) >> { wrapper };
+    }
+
+    run(system(EvaluateText::new("''".into()))).unwrap();
 }
 
 #[test]
