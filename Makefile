@@ -29,7 +29,8 @@ export PATH := $(VENV)/bin:$(PATH)
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 
-.PHONY: all test lint format example bench bench-build soak clean lint-rust lint-features test-rust
+.PHONY: all test lint format example bench bench-build soak clean test-rust
+.PHONY: lint-rust lint-without-msgs lint-without-link
 .NOTPARALLEL:
 
 # zenoh takes minutes to build, and any change in its dependencies' features builds it again.
@@ -57,17 +58,21 @@ TEST_TOOLS := $(TOOLS) $(VENV)/test.installed
 
 # The files in make/ add their parts to these.
 test: lint test-rust
-lint: lint-rust lint-features
+lint: lint-rust lint-without-msgs lint-without-link
 
 lint-rust: $(TOOLS)
 	cargo fmt --all --check
 	cargo fmt --manifest-path bench/Cargo.toml --check
 	cargo clippy $(WORKSPACE) --all-targets -- -D warnings
 
-# With Link but no built-in messages, and then without Link.
-lint-features: $(TOOLS)
-	cargo clippy $(WORKSPACE) --all-targets --no-default-features -- -D warnings
-	cargo clippy $(WORKSPACE) --all-targets --no-default-features --exclude roplat-ffi-link -- -D warnings
+# The first takes the workspace, whose zenoh has been checked. `cargo tree` shows that no package
+# has turned the feature on again.
+WITHOUT_msgs := --no-default-features $(WORKSPACE)
+WITHOUT_link := --no-default-features $(addprefix --package=,roplat roplat-cli roplat-ffi roplat-py)
+
+lint-without-msgs lint-without-link: lint-without-%: $(TOOLS)
+	cargo clippy $(WITHOUT_$*) --all-targets -- -D warnings
+	! cargo tree $(WITHOUT_$*) --invert roplat --depth 0 --format {f} | grep $*
 
 # The manuals' examples name no runtime directory, and must not meet a running robot.
 test-rust: $(TEST_TOOLS) $(VENV)/link.installed
