@@ -105,7 +105,7 @@ enum roplat_result
   ROPLAT_IO = 16,
   // The handle is null, is no handle, or is of a kind that cannot do this.
   ROPLAT_INVALID_HANDLE = 17,
-  // The handle was closed.
+  // The handle, or its Link context, was closed.
   ROPLAT_CLOSED = 18,
   // Another thread is in a call on the handle, or a loan or a borrow is open.
   ROPLAT_BUSY = 19,
@@ -113,6 +113,16 @@ enum roplat_result
   ROPLAT_PANIC = 20,
   // An error that has no code of its own.
   ROPLAT_FAILED = 21,
+  // Nobody offered the service in time. The call has not run.
+  ROPLAT_NO_SERVER = 22,
+  // The server closed, died or was cut off during the call, which may have run.
+  ROPLAT_SERVER_GONE = 23,
+  // The server's handler failed, or the request or the reply did not parse.
+  ROPLAT_HANDLER_FAILED = 24,
+  // Link cannot listen or dial as its options say.
+  ROPLAT_NETWORK = 25,
+  // A callback's answer to bytes that are no value of its type.
+  ROPLAT_MALFORMED = 26,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -390,5 +400,7 @@ roplat_result roplat_discard_unread(struct roplat_end *producer, size_t *discard
 #endif  // __cplusplus
 
 #endif  /* ROPLAT_H */
+
+#include <roplat_link.h>
 
 /* NOLINTEND */

@@ -12,19 +12,21 @@ use crate::result::{Failed, Outcome};
 /// The timeout of a wait that has none. Timeouts are in nanoseconds.
 pub const ROPLAT_FOREVER: u64 = u64::MAX;
 
+/// `None` is for ever.
 #[inline]
-pub(crate) fn timeout(nanos: u64) -> Option<Duration> {
+pub fn timeout(nanos: u64) -> Option<Duration> {
     (nanos != ROPLAT_FOREVER).then(|| Duration::from_nanos(nanos))
 }
 
+/// The failure of an argument that is null.
 #[cold]
-fn null(name: &str) -> Failed {
+pub fn null(name: &str) -> Failed {
     Failed::invalid(format!("`{name}` is null"))
 }
 
 /// Where a call puts a result.
 #[inline]
-pub(crate) fn output<'a, T>(
+pub fn output<'a, T>(
     place: Option<&'a mut MaybeUninit<T>>,
     name: &str,
 ) -> Outcome<&'a mut MaybeUninit<T>> {
@@ -33,7 +35,7 @@ pub(crate) fn output<'a, T>(
 
 /// The start of `count` items, which may be null if there are none.
 #[inline]
-pub(crate) fn array<T>(start: *const T, count: usize, name: &str) -> Outcome<NonNull<T>> {
+pub fn array<T>(start: *const T, count: usize, name: &str) -> Outcome<NonNull<T>> {
     NonNull::new(start.cast_mut())
         .or((count == 0).then(NonNull::dangling))
         .ok_or_else(|| null(name))
@@ -42,7 +44,7 @@ pub(crate) fn array<T>(start: *const T, count: usize, name: &str) -> Outcome<Non
 /// # Safety
 ///
 /// `text` is null or a C string that outlives `'a`.
-pub(crate) unsafe fn optional_text<'a>(text: *const c_char) -> Option<&'a CStr> {
+pub unsafe fn optional_text<'a>(text: *const c_char) -> Option<&'a CStr> {
     // SAFETY: passed on from the caller.
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) })
 }
@@ -50,7 +52,7 @@ pub(crate) unsafe fn optional_text<'a>(text: *const c_char) -> Option<&'a CStr> 
 /// # Safety
 ///
 /// As for [`optional_text`].
-pub(crate) unsafe fn text<'a>(text: *const c_char, name: &str) -> Outcome<&'a str> {
+pub unsafe fn text<'a>(text: *const c_char, name: &str) -> Outcome<&'a str> {
     // SAFETY: passed on from the caller.
     let text = unsafe { optional_text(text) }.ok_or_else(|| null(name))?;
     text.to_str()

@@ -110,7 +110,7 @@ pub(crate) fn register(mut raw: RawEnd) -> Outcome<*mut EndHandle> {
         layout: None,
         raw,
     };
-    ENDS.insert(end, interrupter)
+    ENDS.insert(end, Some(interrupter))
 }
 
 /// Runs the body of an exported function that has an end to itself.

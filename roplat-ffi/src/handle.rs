@@ -6,7 +6,7 @@
 
 use std::cell::UnsafeCell;
 use std::ops::{Deref, DerefMut};
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::*};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::*, fence};
 use std::time::Duration;
 use std::{process, ptr, thread};
 
@@ -58,26 +58,29 @@ struct Entry<T> {
     state: AtomicU64,
     /// The last handle of this entry that was closed, or is being closed.
     closed: AtomicU64,
-    /// How many threads are using `interrupter`.
-    interrupting: AtomicU32,
+    /// How many threads are using `interrupter`, or sharing the object.
+    guests: AtomicU32,
     process: AtomicU32,
     object: UnsafeCell<Option<Box<T>>>,
     interrupter: UnsafeCell<Option<Interrupter>>,
 }
 
-pub(crate) struct Table<T>([Entry<T>; CAPACITY]);
+/// The open objects of one kind.
+pub struct Table<T>([Entry<T>; CAPACITY]);
 
-// SAFETY: an entry's state admits one thread at a time to its object.
+// SAFETY: an entry's state admits one thread at a time to its object, but for `share`, which needs `Sync`.
 unsafe impl<T: Send> Sync for Table<T> {}
 
 impl<T> Table<T> {
+    /// An empty table.
+    #[allow(clippy::new_without_default, reason = "a table is a static")]
     pub const fn new() -> Self {
         Self(
             [const {
                 Entry {
                     state: AtomicU64::new(0),
                     closed: AtomicU64::new(0),
-                    interrupting: AtomicU32::new(0),
+                    guests: AtomicU32::new(0),
                     process: AtomicU32::new(0),
                     object: UnsafeCell::new(None),
                     interrupter: UnsafeCell::new(None),
@@ -87,7 +90,7 @@ impl<T> Table<T> {
     }
 
     /// Gives `object` a handle. `interrupter` ends the calls on it that wait.
-    pub fn insert<H>(&self, object: T, interrupter: Interrupter) -> Outcome<*mut H> {
+    pub fn insert<H>(&self, object: T, interrupter: Option<Interrupter>) -> Outcome<*mut H> {
         let reserved = Token(0).with(Phase::Busy);
         for (index, entry) in self.0.iter().enumerate() {
             // Acquire: the last tenant has been moved out.
@@ -97,7 +100,7 @@ impl<T> Table<T> {
                 // SAFETY: no handle matches a reserved entry, so no other thread reads it.
                 unsafe {
                     *entry.object.get() = Some(Box::new(object));
-                    *entry.interrupter.get() = Some(interrupter);
+                    *entry.interrupter.get() = interrupter;
                 }
                 entry.process.store(process::id(), Relaxed);
                 let serial = SERIAL.fetch_add(1, Relaxed);
@@ -126,6 +129,37 @@ impl<T> Table<T> {
             return Ok(Held::new(entry, token, Phase::Idle));
         }
         Err(entry.refusal(token))
+    }
+
+    /// The object, for a call that other threads may make meanwhile. Closing waits for it.
+    ///
+    /// # Safety
+    ///
+    /// The table's objects are held only through [`enter_alone`](Self::enter_alone).
+    #[inline(always)]
+    pub unsafe fn share<H>(&self, handle: *const H) -> Outcome<Shared<'_, T>>
+    where
+        T: Sync,
+    {
+        let (entry, token) = self.find(handle);
+        // SeqCst, as in `await_guests`: this sees the entry taken or closed, or is waited for.
+        entry.guests.fetch_add(1, SeqCst);
+        let shared = Shared(entry);
+        if entry.state.load(SeqCst) == token.with(Phase::Idle)
+            && entry.closed.load(SeqCst) < token.0
+        {
+            return Ok(shared);
+        }
+        Err(entry.refusal(token))
+    }
+
+    /// Like [`enter`](Self::enter), but waits for those who [`share`](Self::share) the object.
+    #[inline]
+    pub fn enter_alone<H>(&self, handle: *const H) -> Outcome<Held<'_, T>> {
+        let held = self.enter(handle)?;
+        fence(SeqCst);
+        held.entry.await_guests();
+        Ok(held)
     }
 
     /// The object, for a call that neither waits nor disturbs what is lent.
@@ -164,6 +198,10 @@ impl<T> Table<T> {
     pub fn close<H>(&self, handle: *const H) -> Outcome {
         let (entry, token) = self.find(handle);
         entry.begin_closing(token)?;
+        // A guest that was there at a fork never leaves, so the entry can serve no other object.
+        if entry.guests.load(SeqCst) != 0 && entry.is_inherited() {
+            return Ok(());
+        }
         loop {
             if entry.advance(token, Phase::Idle, Phase::Busy) {
                 // SAFETY: the entry is busy for this thread, and closed.
@@ -184,13 +222,13 @@ impl<T> Table<T> {
     pub fn interrupt<H>(&self, handle: *const H) -> bool {
         let (entry, token) = self.find(handle);
         // SeqCst, as in `begin_closing` and `vacate`: this sees the closing, or is waited for.
-        entry.interrupting.fetch_add(1, SeqCst);
+        entry.guests.fetch_add(1, SeqCst);
         let is_open = token.owns(entry.state.load(Acquire)) && entry.closed.load(SeqCst) < token.0;
         if is_open {
             // SAFETY: `vacate` waits for the count.
             unsafe { entry.interrupt() };
         }
-        entry.interrupting.fetch_sub(1, Release);
+        entry.guests.fetch_sub(1, Release);
         is_open
     }
 }
@@ -232,6 +270,12 @@ impl<T> Entry<T> {
         Ok(())
     }
 
+    fn await_guests(&self) {
+        while self.guests.load(SeqCst) != 0 && !self.is_inherited() {
+            thread::sleep(Duration::from_micros(20));
+        }
+    }
+
     /// Succeeds once for each handle.
     fn begin_closing(&self, token: Token) -> Outcome {
         if token.owns(self.state.load(Acquire)) && self.closed.fetch_max(token.0, SeqCst) < token.0
@@ -255,9 +299,7 @@ impl<T> Entry<T> {
     ///
     /// The entry is busy for this thread, and its handle is closed.
     unsafe fn vacate(&self) -> Box<T> {
-        while self.interrupting.load(SeqCst) != 0 && !self.is_inherited() {
-            thread::yield_now();
-        }
+        self.await_guests();
         // SAFETY: no other thread is in the entry, and none can enter.
         let object = unsafe {
             *self.interrupter.get() = None;
@@ -296,8 +338,28 @@ fn closed() -> Failed {
     Failed::new(Code::RoplatClosed, "the handle is closed")
 }
 
+/// An object that other threads may be using too.
+pub struct Shared<'a, T>(&'a Entry<T>);
+
+impl<T> Deref for Shared<'_, T> {
+    type Target = T;
+
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        // SAFETY: whoever would change or drop the object waits for the entry's guests.
+        unsafe { (*self.0.object.get()).as_deref().unwrap_unchecked() }
+    }
+}
+
+impl<T> Drop for Shared<'_, T> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.0.guests.fetch_sub(1, Release);
+    }
+}
+
 /// An object that this thread has to itself.
-pub(crate) struct Held<'a, T> {
+pub struct Held<'a, T> {
     entry: &'a Entry<T>,
     token: Token,
     afterwards: Phase,

@@ -28,6 +28,16 @@ mod write;
 
 pub use end::{EndHandle, RawEnd, from_handle, into_handle};
 
+/// What `roplat-ffi-link` builds on.
+#[doc(hidden)]
+pub mod support {
+    pub use crate::argument::{array, null, optional_text, output, text, timeout};
+    pub use crate::handle::{Held, Shared, Table};
+    pub use crate::log::install as install_log;
+    pub use crate::payload::copy;
+    pub use crate::result::{Code, Failed, Outcome, guard};
+}
+
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/cpp.md")]
 struct Manual;

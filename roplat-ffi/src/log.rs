@@ -38,7 +38,7 @@ unsafe impl Sync for Sink {}
 static SINK: RwLock<Sink> = RwLock::new(Sink(None, std::ptr::null_mut()));
 
 /// Starts to listen to the log, unless a Rust program around this library does so itself.
-pub(crate) fn install() {
+pub fn install() {
     static INSTALL: Once = Once::new();
     INSTALL.call_once(|| _ = tracing::subscriber::set_global_default(Forwarder));
 }

@@ -116,7 +116,7 @@ impl Sizes {
 ///
 /// As for [`NonNull::copy_to_nonoverlapping`].
 #[inline(always)]
-pub(crate) unsafe fn copy(from: NonNull<u8>, to: NonNull<u8>, bytes: usize) {
+pub unsafe fn copy(from: NonNull<u8>, to: NonNull<u8>, bytes: usize) {
     let both_ends = |each: usize| {
         // SAFETY: passed on from the caller; `each` is at most `bytes`.
         unsafe {

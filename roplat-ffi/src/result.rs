@@ -50,7 +50,7 @@ pub enum Code {
     RoplatIo = 16,
     /// The handle is null, is no handle, or is of a kind that cannot do this.
     RoplatInvalidHandle = 17,
-    /// The handle was closed.
+    /// The handle, or its Link context, was closed.
     RoplatClosed = 18,
     /// Another thread is in a call on the handle, or a loan or a borrow is open.
     RoplatBusy = 19,
@@ -58,13 +58,24 @@ pub enum Code {
     RoplatPanic = 20,
     /// An error that has no code of its own.
     RoplatFailed = 21,
+    /// Nobody offered the service in time. The call has not run.
+    RoplatNoServer = 22,
+    /// The server closed, died or was cut off during the call, which may have run.
+    RoplatServerGone = 23,
+    /// The server's handler failed, or the request or the reply did not parse.
+    RoplatHandlerFailed = 24,
+    /// Link cannot listen or dial as its options say.
+    RoplatNetwork = 25,
+    /// A callback's answer to bytes that are no value of its type.
+    RoplatMalformed = 26,
 }
 
 /// A code other than success, whose text has been recorded for `roplat_last_error`.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Failed(pub Code);
+pub struct Failed(pub Code);
 
-pub(crate) type Outcome<T = ()> = Result<T, Failed>;
+/// How a step of a call ended.
+pub type Outcome<T = ()> = Result<T, Failed>;
 
 pub(crate) const EMPTY: Failed = Failed(Code::RoplatEmpty);
 
@@ -75,11 +86,13 @@ thread_local! {
 }
 
 impl Failed {
+    /// Records `text` as the last error.
     #[cold]
     pub fn new(code: Code, text: impl AsRef<str>) -> Self {
         Self::record(code, Error::InvalidArgument(text.as_ref().into()))
     }
 
+    /// The same for an argument that makes no sense.
     #[cold]
     pub fn invalid(text: impl AsRef<str>) -> Self {
         Self::new(Code::RoplatInvalidArgument, text)
@@ -116,6 +129,11 @@ impl From<Error> for Failed {
             Error::Permission(_) => Code::RoplatPermission,
             Error::Corrupt { .. } => Code::RoplatCorrupt,
             Error::Io { .. } => Code::RoplatIo,
+            Error::Closed => Code::RoplatClosed,
+            Error::NoServer { .. } => Code::RoplatNoServer,
+            Error::ServerGone { .. } => Code::RoplatServerGone,
+            Error::HandlerFailed { .. } => Code::RoplatHandlerFailed,
+            Error::Network(_) => Code::RoplatNetwork,
             _ => Code::RoplatFailed,
         };
         Self::record(code, error)
@@ -128,7 +146,7 @@ fn last_error() -> Option<Error> {
 
 /// Runs the body of an exported function.
 #[inline(always)]
-pub(crate) fn guard(body: impl FnOnce() -> Outcome) -> Code {
+pub fn guard(body: impl FnOnce() -> Outcome) -> Code {
     match catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|panic| Err(panicked(&*panic))) {
         Ok(()) => Code::RoplatOk,
         Err(Failed(code)) => code,

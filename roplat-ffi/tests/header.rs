@@ -1,24 +1,33 @@
-//! The committed header is what cbindgen writes.
+//! The committed headers are what cbindgen writes.
 
 use std::path::Path;
 use std::{env, fs};
 
-#[test]
-fn the_header_has_not_drifted() {
+fn check(package: &str, header: &str) {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let mut written = Vec::new();
+    let (package, mut written) = (root.join(package), Vec::new());
     cbindgen::Builder::new()
-        .with_config(cbindgen::Config::from_file(root.join("cbindgen.toml")).unwrap())
-        .with_src(root.join("src/lib.rs"))
+        .with_config(cbindgen::Config::from_file(package.join("cbindgen.toml")).unwrap())
+        .with_src(package.join("src/lib.rs"))
         .generate()
         .unwrap()
         .write(&mut written);
-    let path = root.join("include/roplat.h");
+    let path = root.join("include").join(header);
     if env::var_os("ROPLAT_WRITE_HEADER").is_some() {
         fs::write(&path, &written).unwrap();
     }
     assert!(
         fs::read(&path).unwrap() == written,
-        "roplat.h is out of date; run `make roplat.h`"
+        "{header} is out of date; run `make roplat.h`"
     );
+}
+
+#[test]
+fn the_header_has_not_drifted() {
+    check(".", "roplat.h");
+}
+
+#[test]
+fn the_header_of_link_has_not_drifted() {
+    check("link", "roplat_link.h");
 }

@@ -4,7 +4,7 @@ pub(crate) mod atomic;
 pub mod clock;
 pub(crate) mod cpu;
 #[cfg(feature = "link")]
-pub(crate) mod exit;
+pub mod exit;
 pub mod fork;
 pub(crate) mod futex;
 pub(crate) mod lock;
