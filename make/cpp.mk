@@ -46,10 +46,11 @@ format-cpp: $(TEST_TOOLS)
 	$(BIN)/clang-format -i $(CPP_SOURCES)
 
 test-cpp: cmake-dev $(TEST_TOOLS)
-	$(BIN)/cmake --build build/dev --target cpp_tests
+	$(BIN)/cmake --build build/dev --target cpp_tests link_tests
 	build/dev/roplat_cpp/tests/cpp_tests
+	build/dev/roplat_cpp/tests/link_tests
 	$(BIN)/pytest --quiet roplat_cpp/tests
 
 bench-build: bench-build-cpp
 bench-build-cpp: cmake-release
-	$(BIN)/cmake --build build/release --target round_trip
+	$(BIN)/cmake --build build/release --target round_trip link_trip

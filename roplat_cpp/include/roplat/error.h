@@ -37,8 +37,14 @@ using PeerGone = ErrorOf<ROPLAT_PEER_GONE>;
 using SchemaMismatch = ErrorOf<ROPLAT_SCHEMA_MISMATCH>;
 /// The end's waits were interrupted.
 using Interrupted = ErrorOf<ROPLAT_INTERRUPTED>;
-/// The end was closed.
+/// The end, the handle or its Link context was closed.
 using Closed = ErrorOf<ROPLAT_CLOSED>;
+/// Nobody offered the service in time.
+using NoServer = ErrorOf<ROPLAT_NO_SERVER>;
+/// The server closed, died or was cut off during the call.
+using ServerGone = ErrorOf<ROPLAT_SERVER_GONE>;
+/// The server's handler failed, or the request or the reply did not parse.
+using HandlerFailed = ErrorOf<ROPLAT_HANDLER_FAILED>;
 
 namespace detail {
 
@@ -57,6 +63,12 @@ namespace detail {
       throw Interrupted(text);
     case ROPLAT_CLOSED:
       throw Closed(text);
+    case ROPLAT_NO_SERVER:
+      throw NoServer(text);
+    case ROPLAT_SERVER_GONE:
+      throw ServerGone(text);
+    case ROPLAT_HANDLER_FAILED:
+      throw HandlerFailed(text);
     default:
       throw Error(code, text);
   }
