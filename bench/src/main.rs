@@ -30,6 +30,8 @@ fn main() {
         systems::cases(),
         #[cfg(feature = "link")]
         link::cases(),
+        #[cfg(feature = "link")]
+        link::cpp::cases().into(),
     ];
     for case in cases.into_iter().flatten() {
         if arguments.iter().all(|word| case.name.contains(word)) {

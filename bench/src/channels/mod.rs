@@ -9,7 +9,7 @@ mod threads;
 use crate::trial::{Case, Contestant, Target, worker};
 use scenario::{Payload, Scenario, Side};
 
-const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 /// Runs one side of a trial: `CONTESTANT SCENARIO BYTES SIDE NAME`.
 pub fn work(job: &[String]) {

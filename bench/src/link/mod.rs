@@ -2,6 +2,7 @@
 
 mod bare;
 mod bridge;
+pub mod cpp;
 mod ours;
 mod scenario;
 
