@@ -42,6 +42,7 @@ pub use crate::transport::wire::Role;
 /// The endpoints with their types erased: they carry bytes, and announce a [`MessageType`].
 pub mod raw {
     pub use super::service::{Call, Client, Failure};
+    pub use super::task::fail_callback;
     pub use super::topic::{Closer, Publisher, Subscriber};
 }
 

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::cell::Cell;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
@@ -61,10 +61,22 @@ impl Drop for Task {
     }
 }
 
+/// The unwinding of [`fail_callback`].
+struct Failed(String);
+
+/// Ends a callback as a panic would, but quietly. The diagnostic is "the callback `what`".
+pub fn fail_callback(what: String) -> ! {
+    resume_unwind(Box::new(Failed(what)))
+}
+
 /// Runs a user's code, and gives the text of its panic.
 #[inline]
 pub fn contain<R>(callback: impl FnOnce() -> R) -> Result<R, String> {
     catch_unwind(AssertUnwindSafe(callback)).map_err(|panic| {
+        let panic = match panic.downcast::<Failed>() {
+            Ok(failed) => return failed.0,
+            Err(panic) => panic,
+        };
         let text = panic
             .downcast_ref::<String>()
             .map(String::as_str)

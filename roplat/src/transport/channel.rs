@@ -5,7 +5,7 @@ use std::slice;
 use std::time::Duration;
 
 use crate::comm::Shareable;
-use crate::comm::raw::{Kind, Reader, Role, Sample, Writer};
+use crate::comm::raw::{Kind, Lease, Reader, Role, Sample, Writer};
 use crate::error::{Error, Result};
 use crate::ipc::Rendezvous;
 
@@ -13,6 +13,8 @@ use crate::ipc::Rendezvous;
 pub const MAX_MESSAGE: usize = 255 << 20;
 
 const WORD: usize = size_of::<u64>();
+/// How many leases an outlet has out at most.
+const LEASES: usize = 2;
 
 /// Opens channels by their ids.
 #[derive(Clone)]
@@ -91,6 +93,28 @@ impl Outlet {
                 .cast::<u64>()
                 .write_unaligned(word);
             self.writer.commit()
+        }
+    }
+
+    /// Memory for a later payload, unless it is small or all leases are out.
+    pub fn lend(&mut self, len: usize) -> Result<Option<Lease>> {
+        self.writer.keep_views(LEASES)?;
+        self.claim(len)?;
+        self.claimed = None;
+        // SAFETY: the writer's last call was that claim.
+        Ok(unsafe { self.writer.lend() })
+    }
+
+    /// # Safety
+    ///
+    /// The lease is from [`lend`](Self::lend), and nothing writes to its memory any more.
+    pub unsafe fn commit_lease(&mut self, lease: Lease, word: u64) -> Result<()> {
+        self.claimed = None;
+        let Sample { data, elements } = lease.sample();
+        // SAFETY: such a lease ends with room for the word.
+        unsafe {
+            (data.add(elements - WORD).cast::<u64>()).write_unaligned(word);
+            self.writer.commit_lease(lease)
         }
     }
 

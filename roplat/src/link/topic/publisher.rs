@@ -9,7 +9,7 @@ use roplat_schema::MessageType;
 use super::forward::{self, Forwarder};
 use super::pace::{Complaint, Delivery, Pacer};
 use super::{PATIENCE, Topic};
-use crate::comm::raw::Writer;
+use crate::comm::raw::{Lease, Writer};
 use crate::error::{Error, Result};
 use crate::link::owner::Listing;
 use crate::link::{DiagnosticKind, Owner, Role};
@@ -137,6 +137,26 @@ impl Publisher {
     pub fn commit(&mut self) -> Result<Delivery> {
         self.listing.owner.context.check_open()?;
         lock(&self.pen).commit()
+    }
+
+    /// Like a [`claim`](Self::claim), for a language whose views may outlive it: the `len` bytes
+    /// at the lease's start stay untouched while it lives. `None` if two leases are out.
+    pub fn lend(&self, len: usize) -> Result<Option<Lease>> {
+        self.listing.owner.context.check_open()?;
+        lock(&self.pen).outlet.lend(len)
+    }
+
+    /// Sends what has been written through a lease. It waits as [`publish`](Self::publish) does.
+    ///
+    /// # Safety
+    ///
+    /// The lease is from [`lend`](Self::lend), and nothing writes to its memory any more.
+    pub unsafe fn commit_lease(&self, lease: Lease) -> Result<Delivery> {
+        self.listing.owner.context.check_open()?;
+        let pen = &mut *lock(&self.pen);
+        self.claim_with(pen, 0, true)?;
+        // SAFETY: the caller's promise.
+        unsafe { pen.outlet.commit_lease(lease, clock::now()) }.map(|()| pen.delivery)
     }
 
     /// How many subscribers get the next message. All other hosts together count as one.

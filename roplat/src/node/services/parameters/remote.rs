@@ -121,6 +121,11 @@ impl Node {
 }
 
 impl RemoteParameters {
+    /// Waits until the node is known, or fails with [`Error::NoServer`].
+    pub fn wait_for_server(&self, timeout: Duration) -> Result<()> {
+        self.getter.wait_for_server(timeout)
+    }
+
     /// One parameter's value, in a type that [`Parameters::get`] takes.
     pub fn get<T: TryFrom<Value>>(&self, name: &str, timeout: Duration) -> Result<T> {
         let parameter = self.describe(&[name], timeout)?.pop().unwrap_or_default();
