@@ -23,8 +23,13 @@ lint-python: $(TEST_TOOLS)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 
+# `roplat.msgs` is also tested with the last runtime in C++, and with upb before and after its API changed.
+OLDER_PROTOBUFS := $(addprefix $(VENV)/protobuf/,3.20.3 4.21.12 4.25.9)
+$(VENV)/protobuf/%: | $(BIN)/python
+	$(PIP) install --no-deps --target $@ protobuf==$*
+
 test: test-python
-test-python: $(TEST_TOOLS) python-package
+test-python: $(TEST_TOOLS) python-package $(VENV)/link.installed $(OLDER_PROTOBUFS)
 	$(BIN)/pytest --quiet
 
 format: format-python
@@ -32,4 +37,4 @@ format-python: $(TEST_TOOLS)
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 
-bench-build: python-package $(VENV)/bench.installed
+bench-build: python-package $(VENV)/bench.installed $(VENV)/link.installed

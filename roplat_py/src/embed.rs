@@ -23,7 +23,10 @@ pub fn embed(py: Python<'_>) -> PyResult<()> {
     if EMBEDDED.swap(true, Relaxed) {
         return Ok(());
     }
-    let sources = sources!("__init__" "_printing" "_types" "_waiting" "comm" "errors" "ipc");
+    let sources = sources!(
+        "__init__" "_callbacks" "_link_waiting" "_payloads" "_printing" "_records" "_types"
+        "_waiting" "comm" "errors" "ipc" "link" "msgs"
+    );
     let finder = pyo3::ffi::c_str!(include_str!("../python/roplat/_embedded.py"));
     let finder = PyModule::from_code(py, finder, c"roplat/_embedded.py", c"_roplat_embedded")?;
     let native = pyo3::wrap_pymodule!(crate::native)(py);

@@ -21,6 +21,11 @@ pub fn to_python_error(error: Error) -> PyErr {
         Error::NoSpace { .. } => "NoSpace",
         Error::Permission(_) => "PermissionDenied",
         Error::Corrupt { .. } => "Corrupt",
+        Error::Closed => "Closed",
+        Error::NoServer { .. } => "NoServer",
+        Error::ServerGone { .. } => "ServerGone",
+        Error::HandlerFailed { .. } => "HandlerFailed",
+        Error::Network(_) => "NetworkError",
         _ => "Error",
     };
     exception(class, error.to_string())

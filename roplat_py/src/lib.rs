@@ -12,11 +12,14 @@ mod embed;
 mod end;
 mod error;
 mod format;
+#[cfg(feature = "link")]
+mod link;
 mod loan;
 mod logging;
 mod memory;
 mod open;
 mod reader;
+mod thread_state;
 mod view;
 mod wait;
 mod writer;
@@ -26,6 +29,7 @@ pub use embed::embed;
 pub use end::RawEnd;
 pub use error::to_python_error;
 pub use open::{from_python, into_python};
+pub use thread_state::ThreadState;
 
 type Object<'py> = pyo3::Bound<'py, pyo3::PyAny>;
 
@@ -52,7 +56,17 @@ mod native {
     #[pymodule_export]
     const KEPT_VIEWS: usize = crate::open::KEPT_VIEWS;
     #[pymodule_export]
+    const HAS_LINK: bool = cfg!(feature = "link");
+    #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[cfg(feature = "link")]
+    #[pymodule_init]
+    fn add_link(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        let link = pyo3::wrap_pymodule!(crate::link::native)(module.py());
+        let modules = module.py().import("sys")?.getattr("modules")?;
+        modules.set_item("roplat._link", link)
+    }
 
     /// Runs the `roplat` command, and gives its exit status.
     #[pyfunction]

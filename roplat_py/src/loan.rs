@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use pyo3::intern;
 use pyo3::prelude::*;
 
 use crate::end::End;
@@ -30,16 +29,12 @@ impl Loan {
     /// A fixed-size message, in place.
     #[getter]
     fn value<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        let (py, view) = (slf.py(), slf.as_super().get());
-        view.check_fixed()?;
-        (view.codec.item.class.bind(py)).call_method1(intern!(py, "from_buffer"), (slf,))
+        View::value_in_place(slf.as_super())
     }
 
     #[setter]
     fn set_value(slf: &Bound<'_, Self>, value: &Bound<'_, PyAny>) -> PyResult<()> {
-        let view = slf.as_super().get();
-        view.check_fixed()?;
-        (view.codec.item).with_bytes(value, |bytes| view.write(slf.py(), 0, bytes))
+        slf.as_super().get().set_value(value)
     }
 
     /// The header of a frame. It starts blank.

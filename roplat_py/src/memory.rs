@@ -215,6 +215,29 @@ impl Memory {
         }
     }
 
+    /// The first `len` bytes of a publisher's lease, or zeros if it had none to spare.
+    #[cfg(feature = "link")]
+    pub fn of_topic(lease: Option<Lease>, len: usize) -> PyResult<Self> {
+        let Some(lease) = lease else {
+            return Self::copy_of(&zeros(len)?);
+        };
+        Ok(Self {
+            start: lease.sample().data,
+            len,
+            owner: Owner::Channel(lease),
+        })
+    }
+
+    /// Publishes what [`of_topic`](Self::of_topic) gave, with no copy if it lies in the channel.
+    #[cfg(feature = "link")]
+    pub fn publish(self, to: &roplat::link::raw::Publisher) -> Result<roplat::link::Delivery> {
+        match self.owner {
+            // SAFETY: every view shares the ownership of its memory, so none is left.
+            Owner::Channel(lease) => unsafe { to.commit_lease(lease) },
+            Owner::Private(_) => to.publish(self.bytes()),
+        }
+    }
+
     pub fn payload(&self, codec: &Codec) -> Payload<'_> {
         if codec.schema.element().is_none() {
             return Payload::fixed(self.bytes());

@@ -10,7 +10,7 @@ use pyo3::exceptions::{PyAttributeError, PyBufferError, PyIndexError, PyTypeErro
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyMemoryView, PyRange, PySlice};
-use pyo3::{PyClass, ffi};
+use pyo3::{PyClass, ffi, intern};
 
 use crate::Object;
 use crate::cell::GilCell;
@@ -138,6 +138,19 @@ impl View {
             }
             _ => Err(PyIndexError::new_err("index out of range")),
         }
+    }
+
+    /// A fixed-size message that lies in this memory.
+    pub fn value_in_place<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
+        let (py, this) = (slf.py(), slf.get());
+        this.check_fixed()?;
+        (this.codec.item.class.bind(py)).call_method1(intern!(py, "from_buffer"), (slf,))
+    }
+
+    /// Overwrites a fixed-size message.
+    pub fn set_value(&self, value: &Object<'_>) -> PyResult<()> {
+        self.check_fixed()?;
+        (self.codec.item).with_bytes(value, |bytes| self.write(value.py(), 0, bytes))
     }
 
     /// Overwrites the header with `value`.

@@ -11,7 +11,7 @@ use crate::end::{End, RawEnd, lock};
 use crate::error::OrRaise;
 
 /// The main thread looks for signals this often.
-const NAP: Duration = Duration::from_millis(50);
+pub(crate) const NAP: Duration = Duration::from_millis(50);
 
 /// Seconds as a duration. Less than none is none, and `inf` is for ever.
 pub(crate) fn duration(seconds: f64) -> PyResult<Duration> {

@@ -107,3 +107,20 @@ fn an_end_of_rust_s_lends_in_place() {
         Ok(())
     });
 }
+
+#[test]
+#[cfg(feature = "link")]
+fn embedded_python_calls_its_host_over_link() {
+    let directory = tempfile::tempdir().unwrap();
+    let mut options = roplat::RuntimeOptions::from("lab");
+    options.link.runtime_dir = Some(directory.path().into());
+    let node = roplat::init(options).unwrap().create_node("host").unwrap();
+    let _service = node.create_service("/upper", |text: &String| text.to_uppercase());
+    with_package(|_, names| {
+        let call = c"client = roplat.create_node('guest').create_client('/upper', str, str)
+assert client.call('four', 30) == 'FOUR'
+roplat.shutdown()";
+        run(names, call)
+    });
+    assert!(node.context().is_closed());
+}

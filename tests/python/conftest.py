@@ -80,3 +80,10 @@ def spawn():
     for child in children:
         with child:
             child.kill()
+
+
+@pytest.fixture
+def node():
+    """The node `test`, in the global context of the robot `lab`."""
+    with roplat.init("lab"), roplat.create_node("test") as node:
+        yield node

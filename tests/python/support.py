@@ -1,6 +1,7 @@
 """Messages and helpers that the tests, and the processes that they start, share."""
 
 import ctypes
+import queue
 import threading
 import time
 from concurrent.futures import Future
@@ -79,3 +80,18 @@ def waiting_calls():
 
 
 WAITING_CALLS = ["pop", "wait", "wait_any", "push", "wait_ready", "wait_new"]
+
+
+class Inbox(queue.SimpleQueue):
+    """A callback that keeps what it is given."""
+
+    def __call__(self, *arguments):
+        self.put(arguments[0] if len(arguments) == 1 else arguments)
+
+    def take(self):
+        return self.get(timeout=PATIENCE)
+
+
+def diagnostic(node, kind):
+    """Waits for the node's diagnostic of a kind."""
+    return eventually(lambda: next((it for it in node.diagnostics() if it.kind == kind), None))

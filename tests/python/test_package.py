@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -13,9 +15,10 @@ def run(*arguments):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-def test_the_manual_s_examples_run():
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
-    assert len(examples) >= 5
+@pytest.mark.parametrize("page", ["python.md", "python-link.md"])
+def test_the_manual_s_examples_run(page):
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    assert len(examples) >= 4
     run("-W", "error", "-c", "\n".join(examples))
 
 
@@ -26,6 +29,5 @@ def test_the_readme_s_example_runs():
 
 def test_the_stubs_match_the_live_module():
     allowed = Path(__file__).with_name("stubtest_allowlist.txt")
-    run(
-        "-m", "mypy.stubtest", "roplat._native", "--allowlist", allowed, "--ignore-unused-allowlist"
-    )
+    modules = ["roplat._native", "roplat._link"]
+    run("-m", "mypy.stubtest", *modules, "--allowlist", allowed, "--ignore-unused-allowlist")

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Generic, Literal, TypeAlias, TypeVar, final, o
 from typing_extensions import Buffer, Self, disjoint_base
 
 __all__ = [
+    "HAS_LINK",
     "KEPT_VIEWS",
     "VERSION",
     "Borrow",
@@ -42,6 +43,7 @@ _End = TypeVar("_End", bound=End[Any])
 _Async: TypeAlias = Coroutine[Any, Any, _T]
 _Items: TypeAlias = Buffer | Sequence[Any]
 
+HAS_LINK: bool
 KEPT_VIEWS: int
 VERSION: str
 

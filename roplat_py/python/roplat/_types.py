@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 #: The first letter of a number's Rust name, by its letter in a buffer's format.
 _NUMBERS = dict.fromkeys("bhilq", "i") | dict.fromkeys("cBHILQ", "u") | dict.fromkeys("fd", "f")
-_CTYPES = (ctypes.Structure, ctypes.Array, ctypes._SimpleCData)
+CTYPES = (ctypes.Structure, ctypes.Array, ctypes._SimpleCData)
 
 
 def describe(message_type: Any) -> tuple[str, type | None, type]:
@@ -32,7 +32,7 @@ def describe(message_type: Any) -> tuple[str, type | None, type]:
 
 def layout(kind: Any) -> str:
     """The canonical text of a ctypes type, with its versions."""
-    if not isinstance(kind, type) or not issubclass(kind, _CTYPES):
+    if not isinstance(kind, type) or not issubclass(kind, CTYPES):
         raise TypeError(
             f"{kind!r} is no message type; use a ctypes.Structure, bytes, "
             "roplat.Slice[T] or roplat.Frame[Header, T]"
@@ -99,7 +99,7 @@ def check_value(value: object, kind: type) -> None:
     if isinstance(value, kind):
         return
     expected = f"expected a {kind.__name__}, not a {type(value).__name__}"
-    if not isinstance(value, _CTYPES):
+    if not isinstance(value, CTYPES):
         raise TypeError(expected)
     if layout(type(value)) != layout(kind):
         raise TypeError(f"{expected}: {layout(type(value))} is not {layout(kind)}")
@@ -108,7 +108,7 @@ def check_value(value: object, kind: type) -> None:
 def check_items(items: Any, kind: type) -> None:
     """Refuses a buffer that is no array of `kind`."""
     item = _innermost(kind)
-    if isinstance(items, _CTYPES):
+    if isinstance(items, CTYPES):
         given = layout(_innermost(type(items)))
     elif not hasattr(items, "dtype"):
         given = _number(memoryview(items)) or f"the format {memoryview(items).format!r}"

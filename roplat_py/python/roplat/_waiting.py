@@ -50,7 +50,7 @@ async def until(
     end: End[Any], call: Callable[..., T], arguments: tuple[Any, ...], timeout: float | None
 ) -> T:
     """Repeats a waiting `call` with no time to wait, whenever `end` has news."""
-    deadline = await _begin(timeout)
+    deadline = await begin(timeout)
     while True:
         try:
             return call(*arguments, 0.0)
@@ -63,7 +63,7 @@ async def until(
 async def wait_any_async(ends: Iterable[AnyEnd], timeout: float | None = None) -> AnyEnd:
     """`wait_any` for asyncio."""
     distinct = list(dict.fromkeys(ends))
-    deadline = await _begin(timeout)
+    deadline = await begin(timeout)
     while True:
         try:
             return wait_any(distinct, 0.0)
@@ -74,7 +74,7 @@ async def wait_any_async(ends: Iterable[AnyEnd], timeout: float | None = None) -
             return ready
 
 
-async def _begin(timeout: float | None) -> float:
+async def begin(timeout: float | None) -> float:
     """Gives other tasks their turn if it is due, and returns the deadline."""
     import asyncio  # It takes longer to import than all of this package.
 

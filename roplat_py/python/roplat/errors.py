@@ -30,7 +30,7 @@ class InUse(Error):
 
 
 class Closed(Error, ValueError):
-    """The end was closed, or the view released."""
+    """The end, handle or context was closed, or the view released."""
 
 
 class Forked(Error):
@@ -55,3 +55,19 @@ class PermissionDenied(Error, PermissionError):
 
 class Corrupt(Error):
     """A channel's file is damaged, or has another format."""
+
+
+class NoServer(Error, TimeoutError):
+    """Nobody offered the service in time, so the call has not run."""
+
+
+class ServerGone(Error):
+    """The server closed, died or was cut off during the call, which may have run."""
+
+
+class HandlerFailed(Error):
+    """The handler raised an exception, or the request or the reply did not parse."""
+
+
+class NetworkError(Error):
+    """Link cannot listen or dial as its options say."""

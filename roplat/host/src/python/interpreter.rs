@@ -12,6 +12,7 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use roplat::NodeResult;
 use roplat::system::__private::in_domain;
+use roplat_py::ThreadState;
 
 /// Starts Python once, in the active virtual environment, with `roplat` as this program's kernel.
 pub fn start() -> NodeResult {
@@ -99,19 +100,13 @@ thread_local! {
 
 /// What a domain's thread settles with Python when it ends: its thread state, if it keeps one, and
 /// the references that it dropped without the GIL.
-struct Residence(Cell<Option<(ffi::PyGILState_STATE, *mut ffi::PyThreadState)>>);
+struct Residence(Cell<Option<ThreadState>>);
 
 impl Drop for Residence {
     fn drop(&mut self) {
         // Attaching releases the references that pyo3 has put off.
         Python::attach(|_| {});
-        if let Some((before, state)) = self.0.take() {
-            // SAFETY: this undoes the two calls of `keep_thread_state`, on their thread.
-            unsafe {
-                ffi::PyEval_RestoreThread(state);
-                ffi::PyGILState_Release(before);
-            }
-        }
+        self.0.take();
     }
 }
 
@@ -119,12 +114,10 @@ impl Drop for Residence {
 /// That is faster, and `threading.local` and context variables last from tick to tick.
 pub fn keep_thread_state() {
     // A caller that holds the GIL, as a Rust node that wraps a Python one may, must keep it.
-    // SAFETY: it may be called at any time.
-    if in_domain() && unsafe { ffi::PyGILState_Check() } == 0 {
+    if in_domain() {
         RESIDENCE.with(|Residence(kept)| {
-            // SAFETY: Python has started, and this thread does not hold the GIL.
-            let keep = || unsafe { (ffi::PyGILState_Ensure(), ffi::PyEval_SaveThread()) };
-            kept.set(Some(kept.get().unwrap_or_else(keep)));
+            // SAFETY: Python has started, and a domain's thread holds no GIL between its nodes.
+            kept.set(kept.take().or_else(|| unsafe { ThreadState::keep() }));
         });
     }
 }
