@@ -4,6 +4,7 @@ mod bare;
 mod bridge;
 pub mod cpp;
 mod ours;
+mod python;
 mod scenario;
 
 use self::scenario::{Route, Side};
@@ -98,6 +99,7 @@ pub fn cases() -> Vec<Case> {
             &express,
             Target::Faster(2.0),
         ),
+        python::case(),
         case(
             "Link over TCP, round trip",
             "round-trip",
