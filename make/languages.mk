@@ -5,11 +5,15 @@
 test: test-pairs demo example-camera
 example-demo: demo
 
-demo: cmake-$(PROFILE) python-package
+# The programs of the second act, in any language. The first is killed.
+DEMO_DEVICES = $(CARGO_BUILT)/demo-battery
+
+demo: cmake-$(PROFILE) python-package $(VENV)/protobuf.installed
 	$(CARGO_BUILD) --package example-demo
 	$(BIN)/cmake --build $(CMAKE_BUILT) --target demo_controller
 	PYTHONPATH=$(CMAKE_BUILT)/examples/demo/python $(BIN)/python examples/demo/run.py \
 		$(CARGO_BUILT)/demo-sensor $(CMAKE_BUILT)/examples/demo/demo_controller
+	$(BIN)/python examples/demo/dashboard.py $(DEMO_DEVICES)
 
 example-camera: cmake-$(PROFILE) python-package
 	$(CARGO_BUILD) --package example-camera
@@ -17,6 +21,6 @@ example-camera: cmake-$(PROFILE) python-package
 	PYTHONPATH=$(CMAKE_BUILT)/examples/camera/python $(BIN)/python examples/camera/run.py \
 		$(CARGO_BUILT)/camera-controller $(CMAKE_BUILT)/examples/camera/camera
 
-test-pairs: cmake-dev python-package $(TEST_TOOLS)
+test-pairs: cmake-dev python-package $(TEST_TOOLS) $(VENV)/protobuf.installed
 	$(BIN)/cmake --build build/dev --target pairs_peer
 	$(BIN)/pytest --quiet tests/pairs

@@ -6,25 +6,14 @@ import sys
 import time
 from array import array
 
-from messages import Motion, Sample
+from messages import Sample
+from samples import sample
 
 import roplat
 
 NAME = "pairs/data"
 ROLE, FIXED, COUNT = sys.argv[1], sys.argv[2] == "fixed", int(sys.argv[3])
 PAYLOAD = Sample if FIXED else roplat.Frame[Sample, ctypes.c_uint32]
-
-
-def sample(number):
-    made = Sample(
-        odd=number % 2 == 1,
-        number=number,
-        name=f"né {number}",
-        countdown=[-index for index in range(number % 5)],
-        motion=Motion.Turn(number / 8) if number % 2 else Motion.Stop,
-    )
-    made.corners[0][:], made.corners[1][:] = (number, 0.5), (-number, number / 4)
-    return made
 
 
 def data(number):

@@ -1,36 +1,17 @@
 //! The Rust peer: `pairs-peer producer|consumer|publisher|subscriber fixed|frame COUNT`.
 
 mod messages;
+mod samples;
 
 use std::time::Duration;
 use std::{env, thread};
 
-use messages::{Motion, Sample};
+use messages::Sample;
 use roplat::comm::{Frame, Shareable};
 use roplat::{Error, Result, ipc};
+use samples::{checked, sample};
 
 const NAME: &str = "pairs/data";
-
-fn sample(number: u32) -> Sample {
-    let (odd, real) = (number % 2 == 1, f64::from(number));
-    let mut sample = Sample {
-        odd,
-        number,
-        corners: [[real, 0.5], [-real, real / 4.0]],
-        name: format!("né {number}").parse().expect("a short name"),
-        countdown: Default::default(),
-        motion: match odd {
-            true => Motion::Turn {
-                radians: number as f32 / 8.0,
-            },
-            false => Motion::Stop,
-        },
-    };
-    for index in 0..number % 5 {
-        sample.countdown.push(-(index as i16)).expect("room");
-    }
-    sample
-}
 
 fn data(number: u32) -> Vec<u32> {
     (number..number + number % 100 * 37).collect()
@@ -72,11 +53,6 @@ fn read_all<T: Shareable + ?Sized>(role: &str, check: impl Fn(&T) -> u32) -> Res
             number => println!("{}", number?),
         }
     }
-}
-
-fn checked(received: &Sample) -> u32 {
-    assert_eq!(*received, sample(received.number));
-    received.number
 }
 
 fn main() -> Result<()> {
