@@ -113,10 +113,9 @@ impl Drop for Residence {
 /// Gives a domain's thread one Python thread state for life, in place of a new one for each call.
 /// That is faster, and `threading.local` and context variables last from tick to tick.
 pub fn keep_thread_state() {
-    // A caller that holds the GIL, as a Rust node that wraps a Python one may, must keep it.
     if in_domain() {
         RESIDENCE.with(|Residence(kept)| {
-            // SAFETY: Python has started, and a domain's thread holds no GIL between its nodes.
+            // SAFETY: Python has started and never ends, and a thread ends without the GIL.
             kept.set(kept.take().or_else(|| unsafe { ThreadState::keep() }));
         });
     }
