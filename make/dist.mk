@@ -6,6 +6,8 @@
 SDK = roplat-sdk-$(VERSION)-linux-$(shell uname --machine)
 VERSION = $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 
+export MATURIN_NO_MISSING_BUILD_BACKEND_WARNING := 1
+
 dist: wheel
 	$(BIN)/maturin sdist --out dist
 	rm -rf build/$(SDK)

@@ -1,0 +1,8 @@
+//! Names the shared library.
+
+#[path = "../linker.rs"]
+mod linker;
+
+fn main() {
+    linker::configure("roplat");
+}
