@@ -1,8 +1,10 @@
 """Kconfig and the options, as far as configuring shows. dist_check.py builds with them."""
 
+import re
+
 import kconfiglib
 import pytest
-from user import ROOT, blocks, configure
+from user import ROOT, blocks, configure, run
 
 PROJECT = {
     "CMakeLists.txt": f"""
@@ -26,7 +28,7 @@ def project(tmp_path_factory):
 
 def link_and_messages(project, config, *options):
     (project / ".config").write_bytes(config)
-    output = configure(project, PROJECT, "-UROPLAT_*", *options)
+    output = configure(project, PROJECT, "-GNinja", "-UROPLAT_*", *options)
     return "<libroplat.so" in output, "<messages>" in output
 
 
@@ -46,6 +48,18 @@ def test_cmake_reads_what_kconfig_writes(project, tmp_path, off, expected):
     menu.write_config(str(tmp_path / ".config"))
     assert not menu.warnings
     assert link_and_messages(project, (tmp_path / ".config").read_bytes()) == expected
+
+
+@pytest.mark.parametrize(
+    ("off", "expected"),
+    [("", {"zenoh", "roplat-proto"}), ("MSGS", {"zenoh"}), ("LINK", set())],
+)
+def test_cargo_builds_only_what_is_on(project, off, expected):
+    link_and_messages(project, f"CONFIG_OPENEMBER_ENABLE_{off}=n".encode())
+    commands = run("ninja", "-C", project / "build", "-t", "commands", "roplat_cargo")
+    selection = re.findall(r"--no-default-features|--package=\S+", commands)
+    crates = run("cargo", "tree", "--edges=no-dev", "--prefix=none", *selection, cwd=ROOT).split()
+    assert {"zenoh", "roplat-proto"} & set(crates) == expected
 
 
 def test_the_symbols_are_in_their_menus():

@@ -1,42 +1,25 @@
-"""The installed package as a user meets it, with the examples of docs/cpp.md."""
+"""The installed package as a user meets it, with the examples of the manuals."""
 
-import os
 import re
-import subprocess
+import shlex
 import sys
 import tempfile
 from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).parents[2]
-MANUAL = (ROOT / "docs/cpp.md").read_text()
-
-
-def blocks(language):
-    return re.findall(rf"^```{language}\n(.*?)^```", MANUAL, re.DOTALL | re.MULTILINE)
-
-
-def run(*command, succeeds=True):
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as directory:
-        env = {**os.environ, "ROPLAT_RUNTIME_DIR": directory}
-        done = subprocess.run(command, env=env, capture_output=True, text=True)
-    assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
-    return done.stdout + done.stderr
-
-
-def build(source, files, *options):
-    source.mkdir(exist_ok=True)
-    for name, text in files.items():
-        (source / name).write_text(text)
-    run("cmake", "-S", source, "-B", source / "build", *options)
-    run("cmake", "--build", source / "build", "--parallel", "2")
-    return source / "build"
-
-
-def first_program():
-    names = {"messages.rs": "rust", "main.cpp": "cpp", "CMakeLists.txt": "cmake"}
-    return {name: blocks(language)[0] for name, language in names.items()}
+from user import (
+    ROOT,
+    blocks,
+    both_programs,
+    build,
+    channel_program,
+    configure,
+    in_place_of_find_package,
+    path_without_rust,
+    run,
+    run_both,
+    write,
+)
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +31,7 @@ def prefix():
 
 
 def test_the_manual_runs_on_a_prefix_that_was_moved(prefix, tmp_path):
-    files = first_program()
+    files = channel_program()
     files["example.c"] = blocks("c")[0]
     files["snippets.cpp"] = (
         "".join(f"#include <{name}>\n" for name in ["algorithm", "iostream", "thread", "poll.h"])
@@ -74,45 +57,86 @@ def test_the_manual_runs_on_a_prefix_that_was_moved(prefix, tmp_path):
     assert "class Pose" in (built / "python/messages.py").read_text()
 
 
-def test_add_subdirectory_builds_and_follows_a_changed_message(tmp_path):
-    files = first_program()
-    files["CMakeLists.txt"] = re.sub(
-        "find_package.*", lambda _: f"add_subdirectory([[{ROOT}]] roplat)", files["CMakeLists.txt"]
-    )
+def test_both_libraries_link_both_ways_with_no_rust(prefix, tmp_path):
+    package = run(prefix / "bin/roplat", "--cmake-dir").strip()
+    path = path_without_rust(tmp_path / "path")
+    files = both_programs()
+    # One error is set by Link and read by a function that both libraries have.
+    files["mixed.cpp"] = """
+        #include <roplat/link.h>
+        #include <iostream>
+        int main() {
+          try { roplat::Init("no good"); }
+          catch (const roplat::Error& error) { std::cout << error.what(); }
+        }
+    """
+    files["CMakeLists.txt"] += """
+        add_executable(mixed mixed.cpp)
+        target_link_libraries(mixed roplat::comm roplat::roplat)
+    """
+    for static in [False, True]:
+        options = ["-GNinja", f"-Droplat_DIR={package}", f"-DROPLAT_STATIC={static}"]
+        built = build(tmp_path / "robot", files, *options, PATH=path)
+        run_both(built)
+        assert "no good" in run(built / "mixed")
+        assert ("libroplat_comm.so.0.1" in run("ldd", built / "robot")) != static
+        assert ("libroplat.so.0.1" in run("ldd", built / "greeter")) != static
+
+
+def test_protobuf_is_needed_only_for_the_built_in_messages(prefix, tmp_path):
+    options = [f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_DISABLE_FIND_PACKAGE_Protobuf=ON"]
+    configure(tmp_path, channel_program(), *options)
+    assert "libprotobuf-dev" in configure(tmp_path, both_programs(), succeeds=False)
+    assert "protobuf" not in run("ldd", *prefix.glob("lib*/libroplat.so"))
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        f"add_subdirectory([[{ROOT}]] roplat)",
+        f"""include(FetchContent)
+            FetchContent_Declare(roplat SOURCE_DIR [[{ROOT}]])
+            FetchContent_MakeAvailable(roplat)""",
+    ],
+    ids=["add_subdirectory", "FetchContent"],
+)
+def test_a_project_builds_roplat_and_follows_a_changed_message(commands, tmp_path):
+    files = in_place_of_find_package(channel_program(), commands)
     # The same cargo build as the other tests', so that nothing is built twice.
     cache = (ROOT / "build/dev/CMakeCache.txt").read_text()
     options = [f"-D{line}" for line in re.findall("^ROPLAT_CARGO_.*", cache, re.MULTILINE)]
-    with tempfile.TemporaryDirectory(dir=tmp_path) as source:
-        built = build(Path(source), files, "-GUnix Makefiles", *options)
-        run(built / "robot")
-        Path(source, "messages.rs").write_text(files["messages.rs"].replace("pub y", "pub z"))
-        assert re.search("no member named .y.", run("cmake", "--build", built, succeeds=False))
+    built = build(tmp_path, files, "-GUnix Makefiles", *options)
+    run(built / "robot")
+    write(tmp_path, {"messages.rs": files["messages.rs"].replace("pub y", "pub z")})
+    assert re.search("no member named .y.", run("cmake", "--build", built, succeeds=False))
 
 
-def test_pkg_config_gives_the_flags(prefix, tmp_path):
-    # CMake reads the file as pkg-config does, and a blank in its path would split a flag.
-    (tmp_path / "prefix").symlink_to(prefix)
-    [package] = (tmp_path / "prefix").glob("lib*/pkgconfig/roplat.pc")
-    files = {
-        "main.c": "#include <roplat.h>\nint main(void) { return !roplat_close(NULL); }",
-        "CMakeLists.txt": f"""
-            cmake_minimum_required(VERSION 3.31)
-            project(plain C)
-            cmake_pkg_config(EXTRACT "{package}" REQUIRED)
-            add_executable(plain main.c)
-            target_compile_options(plain PRIVATE ${{CMAKE_PKG_CONFIG_INCLUDES}})
-            target_link_libraries(plain ${{CMAKE_PKG_CONFIG_LIBDIRS}}
-               ${{CMAKE_PKG_CONFIG_LIBNAMES}})
-        """,
-    }
-    built = build(tmp_path / "plain", files)
-    run("env", f"LD_LIBRARY_PATH={package.parents[1]}", built / "plain")
+@pytest.mark.parametrize("package", ["roplat", "roplat-comm"])
+def test_pkg_config_gives_the_flags(package, prefix, tmp_path):
+    write(tmp_path, channel_program())
+    run(prefix / "bin/roplat", "gen", "messages.rs", "--cpp", ".", cwd=tmp_path)
+    [directory] = prefix.glob("lib*/pkgconfig")
+    flags = run("pkg-config", "--cflags", "--libs", package, PKG_CONFIG_PATH=str(directory))
+    run("c++", "-std=c++17", "main.cpp", *shlex.split(flags), cwd=tmp_path)
+    run(tmp_path / "a.out", LD_LIBRARY_PATH=str(directory.parent))
+    assert f"lib{package.replace('-', '_')}.so.0.1" in run("ldd", tmp_path / "a.out")
 
 
-def test_another_minor_version_is_refused(prefix, tmp_path):
-    (tmp_path / "CMakeLists.txt").write_text(blocks("cmake")[0].replace("0.1", "0.0"))
-    command = ["cmake", "-S", tmp_path, "-B", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={prefix}"]
-    assert 'requested version "0.0"' in " ".join(run(*command, succeeds=False).split())
+def test_only_the_same_minor_version_will_do(prefix, tmp_path):
+    requests = {"": 1, "0.1": 1, "0.1.0 EXACT": 1, "0.0...0.3": 1}
+    requests |= {"0.0": 0, "0.2": 0, "0.1.9": 0, "0.0...<0.1": 0, "COMPONENTS absent": 0}
+    lists = "cmake_minimum_required(VERSION 3.21)\nproject(versions C)\n" + "".join(
+        f'find_package(roplat {request} QUIET)\nmessage("<{request}=${{roplat_FOUND}}>")\n'
+        for request in requests
+    )
+    output = configure(tmp_path, {"CMakeLists.txt": lists}, f"-DCMAKE_PREFIX_PATH={prefix}")
+    assert [it for it in requests if f"<{it}={requests[it]}>" not in output] == []
+
+
+def test_a_command_with_no_sdk_says_so():
+    assert "without the C and C++ SDK" in run(
+        ROOT / "build/dev/bin/roplat", "--cmake-dir", succeeds=False
+    )
 
 
 def test_the_library_stays_loaded_after_dlclose(prefix):
