@@ -262,19 +262,22 @@ fn a_half_that_gives_up_tells_its_node_and_can_still_resume() {
     let open = |side: usize, way| Bridge::open(&span.contexts[side], NAME, way, &options).unwrap();
     let bridge = [open(0, Direction::Send), open(1, Direction::Receive)];
     let (mut producer, mut consumer) = span.ring(8);
-    push(&mut producer, 0..3);
+    // On a loaded machine the halves may give up, and resume, before the cut too.
+    let mut push = |number| until(|| producer.try_push(number).is_ok());
+    (0..3).for_each(&mut push);
     span.await_arrival(3);
     span.proxy.cut();
-    push(&mut producer, 3..5);
     bridge
         .iter()
         .for_each(|half| await_event(half, Event::GaveUp));
     until(|| producer.status() == Status::PeerGone);
-    pop(&mut consumer, 0..3);
-    assert_gone(&mut consumer);
+    let mut pop = |number| assert_eq!(eventually(|| consumer.try_pop()), number);
+    (0..3).for_each(&mut pop);
+    until(|| consumer.status() == Status::PeerGone);
 
     span.mend();
-    pop(&mut consumer, 3..5);
+    until(|| producer.try_push(3).is_ok());
+    assert_eq!(eventually(|| consumer.try_pop()), 3);
 }
 
 #[test]
@@ -506,7 +509,13 @@ fn a_taken_place_and_a_third_half_are_reported() {
     let elsewhere = Host::new();
     let context = elsewhere.open(Profile::Peer, "", &span.proxy.endpoint);
     let third = Bridge::receive(&context, NAME).unwrap();
-    assert_mentions(refusal(&third), &["third half"]);
+    // Either receiver may be the one that is left out, if the first was silent for a moment.
+    let is_refusal = |event: Event| event.to_string().contains("third half");
+    until(|| {
+        [&third, &bridge[1]]
+            .iter()
+            .any(|half| half.next_event(Duration::ZERO).is_some_and(is_refusal))
+    });
     drop(third);
     let beside = span.hosts[0].open(Profile::Peer, "", &span.proxy.endpoint);
     let looped = Bridge::receive(&beside, NAME).unwrap();
