@@ -37,7 +37,8 @@ const DRIFT: u64 = 5_000;
 /// Where a half's thread, zenoh's receive thread and the handle meet.
 pub struct Shared {
     pub name: String,
-    pub events: Arc<Mailbox<Event>>,
+    /// `None` follows the last.
+    events: Arc<Mailbox<Option<Event>>>,
     /// Each with the time when it came.
     reports: Mutex<VecDeque<(Report, u64)>>,
     has_news: AtomicBool,
@@ -79,6 +80,14 @@ impl Shared {
 
     pub fn closing(&self) -> Option<Deadline> {
         self.closing.get().copied()
+    }
+
+    pub fn next_event(&self, deadline: Deadline) -> Option<Event> {
+        let event = self.events.receive(deadline).ok()??;
+        if event.is_none() {
+            self.events.send(None);
+        }
+        event
     }
 
     pub fn await_end(&self) {
@@ -228,7 +237,8 @@ impl Line {
         }
         // The report left before it came, so this bound holds however long it took.
         let lead = i128::from(report.nanos) - i128::from(at);
-        self.lead = match is_partner {
+        // During a silence the partner may have been suspended, with its clock.
+        self.lead = match is_partner && at.saturating_sub(self.heard_at) < nanos(SILENCE) {
             true => lead.max(self.lead_at(at)),
             false => lead,
         };
@@ -294,7 +304,7 @@ impl Line {
             Event::Connected | Event::Closed => tracing::info!("bridge of {name}: {event}"),
             _ => tracing::warn!("bridge of {name}: {event}"),
         }
-        self.shared.events.send(event);
+        self.shared.events.send(Some(event));
     }
 
     /// Announces a hindrance, once however often it is met.
@@ -326,6 +336,7 @@ impl Line {
 
 impl Drop for Line {
     fn drop(&mut self) {
+        self.shared.events.send(None);
         *lock(&self.shared.has_ended) = true;
         self.shared.ended.notify_all();
     }

@@ -111,10 +111,13 @@ impl Bridge {
         &self.shared.name
     }
 
-    /// The oldest event that has not been asked for, or `None` if none comes in time. Each is also logged.
+    /// The oldest event that has not been asked for, or `None` if none comes in time or the half has
+    /// ended. Each is also logged.
     pub fn next_event(&self, timeout: impl Into<Option<Duration>>) -> Option<Event> {
-        self.context.0.check_open().ok()?;
-        self.shared.events.receive(Deadline::after(timeout)).ok()?
+        if self.context.0.is_inherited() {
+            return None;
+        }
+        self.shared.next_event(Deadline::after(timeout))
     }
 
     /// Begins to close, and does not wait as dropping does.

@@ -1,6 +1,8 @@
 //! Channels that continue on another host.
 
+use std::fs::File;
 use std::ops::Range;
+use std::os::unix::fs::FileExt;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -304,6 +306,42 @@ fn halves_that_close_hand_over_to_their_successors() {
     pop(&mut consumer, 20..40);
     assert_gone(&mut consumer);
     pop(&mut consumer, 40..60);
+}
+
+#[test]
+fn a_message_that_a_dead_receiver_had_only_counted_is_sent_again() {
+    /// Where a channel's file has the number of its newest message.
+    const HEAD: u64 = 256;
+    let span = Span::new();
+    let [_sender, receiver] = span.bridge();
+    let (mut producer, mut consumer) = span.ring(8);
+    push(&mut producer, 0..3);
+    span.await_arrival(3);
+    span.proxy.cut();
+    drop(receiver);
+    push(&mut producer, 3..6);
+    let path = span.far.info(NAME).unwrap().unwrap().path;
+    let file = File::options().write(true).open(path).unwrap();
+    file.write_all_at(&4u64.to_ne_bytes(), HEAD).unwrap();
+
+    span.mend();
+    let _receiver = span.receiver();
+    pop(&mut consumer, 0..3);
+    assert_gone(&mut consumer);
+    pop(&mut consumer, 3..6);
+}
+
+#[test]
+fn a_context_that_closes_ends_its_halves_and_the_waits_for_their_events() {
+    let span = Span::new();
+    let [sender, _receiver] = span.bridge();
+    let (mut producer, mut consumer) = span.ring(8);
+    push(&mut producer, 0..3);
+    let waiting = thread::spawn(move || while sender.next_event(None).is_some() {});
+    span.contexts[0].close();
+    waiting.join().unwrap();
+    assert_eq!(producer.status(), Status::PeerGone);
+    pop(&mut consumer, 0..3);
 }
 
 #[test]
