@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::*;
 use std::sync::{Arc, Mutex, Once, Weak};
 use std::time::Duration;
 
-use super::graph::{Endpoint, Listings};
+use super::graph::{Detail, Endpoint, Listings};
 use super::mailbox::Listeners;
 use super::name::Scope;
 use super::{Connection, Options, Profile};
@@ -18,6 +18,8 @@ use crate::sys::{clock, exit};
 use crate::transport::network::{Declaration, Event, Settings};
 use crate::transport::{Board, Channels, Deadline, Network, lock, unique_id};
 
+/// Where Link keeps its files, within the runtime directory.
+pub const SUBDIRECTORY: &str = "link";
 /// How long a client's first attempt to dial may hold up its start.
 const DIAL_PATIENCE: Duration = Duration::from_secs(1);
 /// How long closing waits for the network to take what has been published, and again for the session.
@@ -64,6 +66,7 @@ pub struct Core {
     pub scope: Scope,
     pub host: u64,
     pub id: u64,
+    pub is_guest: bool,
     pub board: Arc<Board>,
     pub channels: Channels,
     pub network: Network,
@@ -86,11 +89,16 @@ extern "C" fn close_all() {
 impl Context {
     /// Opens a context. A router or a peer that does not answer holds it up for a second at most.
     pub fn new(options: impl Into<RuntimeOptions>) -> Result<Self> {
+        Self::open(options.into(), false)
+    }
+
+    /// A guest is the context of a tool.
+    pub(crate) fn open(options: RuntimeOptions, is_guest: bool) -> Result<Self> {
         let RuntimeOptions {
             robot_id,
             namespace_name,
             link,
-        } = options.into();
+        } = options;
         let scope = Scope::new(&robot_id, &namespace_name)?;
         let rendezvous = link
             .runtime_dir
@@ -98,9 +106,11 @@ impl Context {
             .map(Rendezvous::in_dir)
             .unwrap_or_default();
         let (path, group) = (rendezvous.directory()?, rendezvous.shared_group()?);
-        let directory =
-            Directory::create(&Directory::create(&path, group)?.path.join("link"), group)?;
-        let settings = Settings::new(link, &directory)?;
+        let directory = Directory::create(
+            &Directory::create(&path, group)?.path.join(SUBDIRECTORY),
+            group,
+        )?;
+        let settings = Settings::new(link, &directory, is_guest)?;
         let (profile, id, host) = (settings.options.profile, unique_id(), settings.host);
 
         let events = Arc::new(Listeners::default());
@@ -110,17 +120,19 @@ impl Context {
         let board = Board::join(&directory, id, move || rung.look_for_router())
             .inspect_err(|_| network.close(Deadline::after(FLUSH_PATIENCE)))?;
         let key = scope.clock(id);
+        let channels = Channels(Rendezvous::in_dir(directory.path));
         let core = Arc::new(Core {
             _clock: network.serve(key.clone(), move |request| {
                 request.reply(&key, clock::now().to_le_bytes().into(), None)
             }),
-            listings: Listings::new(&network, &scope, id),
+            listings: Listings::new(&network, &channels, &scope, id),
             namespace: namespace_name.trim_start_matches('/').into(),
-            channels: Channels(Rendezvous::in_dir(directory.path)),
+            channels,
             parts: Mutex::default(),
             closed: false.into(),
             closing: Once::new(),
             process: Process::current(),
+            is_guest,
             robot_id,
             scope,
             host,
@@ -177,7 +189,7 @@ impl Context {
     ///
     /// Those of this host are known at once. Other hosts get `timeout` to answer.
     pub fn endpoints(&self, pattern: &str, timeout: Duration) -> Result<Vec<Endpoint>> {
-        super::graph::find(&self.0, pattern, Deadline::after(timeout))
+        super::graph::find(&self.0, pattern, Detail::Full, Deadline::after(timeout))
     }
 
     /// Sends what has been published, withdraws every endpoint, and ends waits and callbacks.

@@ -12,8 +12,24 @@ use super::name::{Scope, printable};
 use super::{Priority, Role};
 use crate::error::Result;
 use crate::transport::network::{Answer, Declaration, matches};
-use crate::transport::wire::{Announcement, TypeRecord};
-use crate::transport::{Deadline, Network, lock};
+use crate::transport::wire::{Announcement, PROBE_IDS, TypeRecord};
+use crate::transport::{Channels, Deadline, Network, lock};
+
+/// The roles that users see.
+pub const ROLES: [Role; 4] = [
+    Role::Publisher,
+    Role::Subscriber,
+    Role::Server,
+    Role::Client,
+];
+
+/// How much other hosts tell of a type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Full,
+    /// All but its schema, which is most of an answer.
+    Brief,
+}
 
 /// A publisher, a subscriber, a server or a client.
 #[derive(Clone, Debug)]
@@ -37,10 +53,20 @@ pub struct Endpoint {
     pub lifespan: Option<Duration>,
     /// Its [`deadline`](super::Topic::deadline).
     pub deadline: Option<Duration>,
+    /// How many messages a publisher has sent. A node's list of its own endpoints has 0.
+    pub sent: u64,
+    /// Whether it is a tool's, made by a [`Probe`](crate::node::Probe).
+    pub is_probe: bool,
 }
 
 impl Endpoint {
-    fn new(scope: &Scope, announced: &Announcement) -> Self {
+    /// Whether the names of the two, either of which may be a pattern, have a topic in common.
+    pub fn meets(&self, other: &Self) -> bool {
+        let [own, other] = [self, other].map(|it| it.name.trim_start_matches('/'));
+        matches(own, other)
+    }
+
+    pub(super) fn new(scope: &Scope, announced: &Announcement) -> Self {
         let (terms, time) = (announced.terms, |nanos| {
             (nanos != 0).then(|| Duration::from_nanos(nanos))
         });
@@ -58,6 +84,8 @@ impl Endpoint {
             latched: terms.latched,
             lifespan: time(terms.lifespan_nanos),
             deadline: time(terms.deadline_nanos),
+            sent: announced.sent,
+            is_probe: announced.id < PROBE_IDS,
         }
     }
 }
@@ -69,19 +97,26 @@ pub struct Listings {
 }
 
 impl Listings {
-    pub fn new(network: &Network, scope: &Scope, context: u64) -> Self {
+    pub fn new(network: &Network, channels: &Channels, scope: &Scope, context: u64) -> Self {
         let all = Arc::new(Mutex::new(BTreeMap::<u64, (u64, Announcement)>::new()));
         let (listed, key) = (
             Arc::clone(&all),
             scope.endpoints(&format!("{context:016x}")),
         );
+        let channels = channels.clone();
         let _served = network.serve(key.clone(), move |request| {
             let pattern = String::from_utf8_lossy(&request.payload()).into_owned();
+            let own = Vec::from_iter(
+                (lock(&listed).values().map(|(_, endpoint)| endpoint))
+                    .filter(|endpoint| matches(&pattern, &endpoint.key))
+                    .cloned(),
+            );
             let mut reply = Vec::new();
-            for (_, endpoint) in lock(&listed)
-                .values()
-                .filter(|(_, endpoint)| matches(&pattern, &endpoint.key))
-            {
+            for mut endpoint in own {
+                count_sent(&channels, &mut endpoint);
+                if !request.attachment().is_empty() {
+                    endpoint.types = endpoint.types.iter().map(TypeRecord::brief).collect();
+                }
                 reply.extend(endpoint.encode_length_delimited_to_vec());
             }
             request.reply(&key, reply, None);
@@ -107,46 +142,60 @@ impl Listings {
     }
 }
 
-pub fn find(context: &Core, pattern: &str, deadline: Deadline) -> Result<Vec<Endpoint>> {
+pub fn find(
+    context: &Core,
+    pattern: &str,
+    detail: Detail,
+    deadline: Deadline,
+) -> Result<Vec<Endpoint>> {
     context.check_open()?;
     let pattern = context.scope.pattern(pattern)?;
-    let (replies, replied) = mpsc::channel();
-    let question = (pattern.clone().into(), None);
-    context.network.ask(
-        context.scope.endpoints("*"),
-        question,
-        Priority::Normal,
-        deadline,
-        move |answer| {
-            if let Answer::Reply(reply) = answer {
-                let _ = replies.send(reply.payload);
-            }
-        },
-    );
     let mut found = Vec::new();
-    for role in [
-        Role::Publisher,
-        Role::Subscriber,
-        Role::Server,
-        Role::Client,
-    ] {
+    for role in ROLES {
         found.extend(context.board.find(role, &pattern)?);
     }
+    for endpoint in &mut found {
+        count_sent(&context.channels, endpoint);
+    }
+    found.extend(ask(context, &context.robot_id, pattern, detail, deadline));
+    let found = found.iter().map(|it| Endpoint::new(&context.scope, it));
+    Ok(sorted(found.collect()))
+}
+
+/// The endpoints of other hosts whose keys match, in all namespaces of a robot, or with `*` of all robots.
+pub fn ask(
+    context: &Core,
+    robot_id: &str,
+    pattern: String,
+    detail: Detail,
+    deadline: Deadline,
+) -> Vec<Announcement> {
+    let (replies, replied) = mpsc::channel();
+    let question = (pattern.into(), (detail == Detail::Brief).then(|| vec![1]));
+    let hear = move |answer: Answer<'_>| {
+        if let Answer::Reply(reply) = answer {
+            let _ = replies.send(reply.payload);
+        }
+    };
+    let key = Scope::all_endpoints(robot_id);
+    (context.network).ask(key, question, Priority::Normal, deadline, hear);
+    let mut found = Vec::new();
     while let Ok(reply) = replied.recv_timeout(deadline.left()) {
         let mut rest = &reply[..];
         found.extend(std::iter::from_fn(|| {
             Announcement::decode_length_delimited(&mut rest).ok()
         }));
     }
-    Ok(sorted(
-        found
-            .iter()
-            .map(|endpoint| Endpoint::new(&context.scope, endpoint))
-            .collect(),
-    ))
+    found
 }
 
-fn sorted(mut endpoints: Vec<Endpoint>) -> Vec<Endpoint> {
+fn count_sent(channels: &Channels, endpoint: &mut Announcement) {
+    if endpoint.role() == Role::Publisher {
+        endpoint.sent = channels.sent(endpoint.id);
+    }
+}
+
+pub fn sorted(mut endpoints: Vec<Endpoint>) -> Vec<Endpoint> {
     endpoints.sort_by(|a, b| (&a.name, a.role as i32, a.id).cmp(&(&b.name, b.role as i32, b.id)));
     endpoints.dedup_by_key(|endpoint| endpoint.id);
     endpoints

@@ -14,6 +14,7 @@ mod mailbox;
 mod name;
 mod owner;
 mod protobuf;
+mod scout;
 mod service;
 mod system;
 mod task;
@@ -28,6 +29,7 @@ pub use loan::Loan;
 pub use name::MAX_KEY;
 pub use prost;
 pub use roplat_schema::{Codec, Encoding, MessageType, ParseError};
+pub use scout::{Robot, Scout};
 pub use service::Service;
 pub use task::Watcher;
 pub use topic::{Delivery, SampleInfo, Statistics, Subscription, Topic};
@@ -46,6 +48,7 @@ pub mod raw {
     pub use super::topic::{Closer, Publisher, Subscriber};
 }
 
+pub(crate) use graph::{Detail, find as find_endpoints};
 pub(crate) use guard::Guard;
 pub(crate) use liveliness::Presence;
 pub(crate) use mailbox::{Listener, Mailbox};

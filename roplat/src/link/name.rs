@@ -27,6 +27,17 @@ impl Scope {
         }
     }
 
+    /// The scope of a key's [`prefix`](Self::prefix), which may come from any program.
+    pub fn parse(prefix: &str) -> Option<(Self, &str, &str)> {
+        let rest = prefix.strip_prefix("openember/")?;
+        let (robot_id, namespace) = rest.split_once('/').unwrap_or((rest, ""));
+        Some((Self::new(robot_id, namespace).ok()?, robot_id, namespace))
+    }
+
+    pub fn prefix(&self) -> &str {
+        &self.prefix
+    }
+
     /// The key of a topic or a service.
     pub fn key(&self, name: &str) -> Result<String> {
         self.private(check("name", name, false)?)
@@ -56,6 +67,11 @@ impl Scope {
     /// The key at which a context lists its endpoints.
     pub fn endpoints(&self, context: &str) -> String {
         format!("{}/@endpoints/{context}", self.prefix)
+    }
+
+    /// The pattern of those keys, for all contexts of a robot.
+    pub fn all_endpoints(robot_id: &str) -> String {
+        format!("openember/{robot_id}/**/@endpoints/*")
     }
 
     /// The logical name of a key, which may come from any program.

@@ -1,6 +1,6 @@
 //! What an endpoint knows of the node that made it.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, Weak};
 
 use prost::Message;
 use roplat_schema::MessageType;
@@ -8,11 +8,15 @@ use roplat_schema::MessageType;
 use super::context::Core;
 use super::diagnostics::Reporter;
 use super::mailbox::Listeners;
+use super::topic::Ledger;
 use super::{DiagnosticKind, Endpoint, Listener, Role};
 use crate::error::Result;
 use crate::transport::network::Event;
-use crate::transport::wire::{Announcement, Envelope, Stamp, Terms, TypeRecord};
-use crate::transport::{Change, Posting, unique_id};
+use crate::transport::wire::{Announcement, Envelope, PROBE_IDS, Stamp, Terms, TypeRecord};
+use crate::transport::{Change, Posting, lock, unique_id};
+
+/// How far a probe may fall behind another host. On its own host it has a reliable subscriber's room.
+const OBSERVED: u32 = 8192;
 
 pub struct Owner {
     pub context: Arc<Core>,
@@ -24,6 +28,8 @@ pub struct Owner {
     pub changes: Listeners<()>,
     /// Told with each heartbeat, to look for callbacks that are stuck.
     pub checks: Listeners<()>,
+    /// The accounts of its subscribers.
+    ledgers: Mutex<Vec<Weak<Ledger>>>,
     _connection: Listener<Event>,
 }
 
@@ -49,6 +55,7 @@ impl Owner {
             reporter,
             changes,
             checks: Listeners::default(),
+            ledgers: Mutex::default(),
             _connection,
         })
     }
@@ -64,24 +71,49 @@ impl Owner {
         }
     }
 
+    pub(super) fn keep(&self, ledger: &Arc<Ledger>) {
+        let mut ledgers = lock(&self.ledgers);
+        ledgers.retain(|ledger| ledger.strong_count() > 0);
+        ledgers.push(Arc::downgrade(ledger));
+    }
+
+    /// The name and the statistics of each of its subscribers.
+    #[cfg(feature = "msgs")]
+    pub fn accounts(&self) -> Vec<(String, super::Statistics)> {
+        let ledgers = lock(&self.ledgers);
+        let living = ledgers.iter().filter_map(Weak::upgrade);
+        living
+            .map(|it| (it.name.clone(), it.statistics()))
+            .collect()
+    }
+
     /// The announcement of a new endpoint.
     pub fn describe(
         &self,
         role: Role,
         key: String,
         types: &[&MessageType],
-        terms: Terms,
+        mut terms: Terms,
     ) -> Result<Announcement> {
         self.context.check_open()?;
         let types = types.iter().copied().map(TypeRecord::new).collect();
+        let id = match self.context.is_guest {
+            true => (unique_id() % PROBE_IDS).max(1),
+            false => unique_id() | PROBE_IDS,
+        };
+        if self.context.is_guest && role == Role::Subscriber {
+            (terms.observes, terms.keep_last) = (true, OBSERVED);
+        }
         Ok(Announcement {
-            id: unique_id(),
+            id,
             role: role.into(),
             key,
             node: self.name.clone(),
             types,
             terms,
             server: 0,
+            scope: self.context.scope.prefix().into(),
+            sent: 0,
         })
     }
 

@@ -6,6 +6,7 @@
 mod endpoints;
 mod global;
 mod peers;
+mod probe;
 #[cfg(feature = "msgs")]
 mod services;
 mod timer;
@@ -14,6 +15,7 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use global::{context, create_node, init, shutdown, spin};
+pub use probe::Probe;
 #[cfg(feature = "msgs")]
 pub use services::{
     Declaration, Lifecycle, NodeEvent, NodeState, NodeStatus, Parameters, Registry,
@@ -135,6 +137,6 @@ impl fmt::Debug for Node {
     }
 }
 
-crate::link::opaque_debug!(Timer);
+crate::link::opaque_debug!(Probe, Timer);
 #[cfg(feature = "msgs")]
 crate::link::opaque_debug!(Lifecycle, Parameters, Registry, RemoteParameters);

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Node;
 use crate::error::{Error, Result};
-use crate::link::{Guard, Mailbox, Task};
+use crate::link::{Guard, Mailbox, Owner, Task};
 use crate::transport::Deadline;
 
 /// Calls a callback periodically, on a thread of its own, until it is dropped.
@@ -24,12 +24,22 @@ impl Node {
     pub fn create_timer(
         &self,
         period: Duration,
-        mut callback: impl FnMut() + Send + 'static,
+        callback: impl FnMut() + Send + 'static,
     ) -> Result<Timer> {
+        Timer::start(&self.0.owner, period, callback)
+    }
+}
+
+impl Timer {
+    pub(super) fn start(
+        owner: &Arc<Owner>,
+        period: Duration,
+        mut callback: impl FnMut() + Send + 'static,
+    ) -> Result<Self> {
         if period.is_zero() {
             return Err(Error::invalid("a timer's period cannot be zero"));
         }
-        let (owner, stop) = (Arc::clone(&self.0.owner), Mailbox::<()>::new());
+        let (owner, stop) = (Arc::clone(owner), Mailbox::<()>::new());
         owner.context.close_with(&stop)?;
         let (mut due, subject) = (Deadline::after(period), format!("the timer of {period:?}"));
         let guard = Guard::new(&owner, &subject);

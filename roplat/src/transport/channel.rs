@@ -31,6 +31,12 @@ impl Channels {
         })
     }
 
+    /// How many messages a channel has carried. It is not joined for that.
+    pub fn sent(&self, id: u64) -> u64 {
+        let info = self.0.info(&format!("{id:016x}"));
+        info.ok().flatten().map_or(0, |info| info.sent)
+    }
+
     /// An inlet starts at the newest message. `history` is how far it may fall behind, or the default.
     pub fn inlet(&self, id: u64, history: Option<usize>) -> Result<Inlet> {
         let rendezvous = history

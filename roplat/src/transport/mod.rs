@@ -14,7 +14,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-pub(crate) use board::{Board, Change, Posting};
+pub(crate) use board::{Board, Census, Change, Posting};
 pub use channel::MAX_MESSAGE;
 pub(crate) use channel::{Channels, Inlet, Outlet, check_size};
 pub(crate) use inbox::{Door, Inbox};

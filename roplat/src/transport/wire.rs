@@ -26,6 +26,9 @@ pub enum Role {
     Watcher = 6,
 }
 
+/// The ids of a probe's endpoints are below this, and no others. So a follower's tag tells them apart.
+pub const PROBE_IDS: u64 = 1 << 48;
+
 /// All that there is to know of an endpoint.
 #[derive(Clone, Message)]
 pub struct Announcement {
@@ -45,6 +48,12 @@ pub struct Announcement {
     /// The server that a lane leads to.
     #[prost(fixed64, tag = "7")]
     pub server: u64,
+    /// The robot and the namespace with which `key` begins.
+    #[prost(string, tag = "8")]
+    pub scope: String,
+    /// How many messages a publisher has sent. Only the answer to a question has it.
+    #[prost(uint64, tag = "9")]
+    pub sent: u64,
 }
 
 /// The quality of service that an endpoint asks for. Zero means not set.
@@ -58,11 +67,18 @@ pub struct Terms {
     pub lifespan_nanos: u64,
     #[prost(uint64, tag = "4")]
     pub deadline_nanos: u64,
+    /// A probe's subscriber, which takes all that it can get and is never waited for.
+    #[prost(bool, tag = "5")]
+    pub observes: bool,
 }
 
 impl Terms {
     /// What holds between two endpoints: the stricter of each limit.
     pub fn with(self, other: Self) -> Self {
+        if self.observes {
+            let latched = other.latched;
+            return Self { latched, ..self };
+        }
         let least = |a: u64, b: u64| if a == 0 || b == 0 { a.max(b) } else { a.min(b) };
         Self {
             keep_last: least(self.keep_last.into(), other.keep_last.into()) as u32,
@@ -99,6 +115,7 @@ impl TypeRecord {
         Self {
             name: self.name.clone(),
             id: self.id,
+            encoding: self.encoding,
             ..Self::default()
         }
     }

@@ -26,7 +26,8 @@ pub enum Start {
 impl Feed {
     pub fn open(channels: &Channels, origin: Arc<Origin>, start: Start) -> Result<(Inlet, Self)> {
         let keep_last = origin.terms.keep_last as usize;
-        let mut inlet = channels.inlet(origin.publisher, (keep_last != 0).then_some(keep_last))?;
+        let history = (keep_last != 0 && !origin.terms.observes).then_some(keep_last);
+        let mut inlet = channels.inlet(origin.publisher, history)?;
         if start == Start::Next {
             inlet.0.skip_to_newest(0);
         }

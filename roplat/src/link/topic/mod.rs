@@ -18,6 +18,7 @@ mod subscription;
 
 use std::time::Duration;
 
+pub(super) use ledger::Ledger;
 pub use ledger::Statistics;
 pub use pace::Delivery;
 pub use publisher::Publisher;
@@ -113,6 +114,7 @@ impl Topic {
             latched: self.latched,
             lifespan_nanos: self.lifespan.map_or(0, nanos),
             deadline_nanos: self.deadline.map_or(0, nanos),
+            observes: false,
         })
     }
 }

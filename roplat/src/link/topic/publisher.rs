@@ -14,11 +14,15 @@ use crate::error::{Error, Result};
 use crate::link::owner::Listing;
 use crate::link::{DiagnosticKind, Owner, Role};
 use crate::sys::clock;
+use crate::transport::wire::PROBE_IDS;
 use crate::transport::{Deadline, Outlet, check_size, lock};
 
 /// How long a new publisher waits for the subscribers that are there already. One needs a
 /// millisecond to join, unless its process has been stopped.
 const JOIN_PATIENCE: Duration = Duration::from_secs(1);
+
+/// The same for a probe, which may well have been stopped in its terminal.
+const PROBE_PATIENCE: Duration = Duration::from_millis(250);
 
 /// Sends bytes on a topic. Threads may share it.
 pub struct Publisher {
@@ -65,12 +69,13 @@ impl Publisher {
         publishers
             .first()
             .inspect(|first| first.listing.owner.context.network.settle(deadline));
+        let for_probes = deadline.min(Deadline::after(PROBE_PATIENCE));
         publishers
             .iter()
-            .for_each(|publisher| publisher.await_followers(deadline));
+            .for_each(|publisher| publisher.await_followers(deadline, for_probes));
     }
 
-    fn await_followers(&self, deadline: Deadline) {
+    fn await_followers(&self, deadline: Deadline, for_probes: Deadline) {
         let outlet = &mut lock(&self.pen).outlet;
         let follows = |writer: &Writer, id| writer.followers().any(|follower| follower.tag == id);
         for id in self.listing.posting.watchers() {
@@ -81,7 +86,9 @@ impl Publisher {
                 })
                 && self.listing.posting.watchers().any(|other| other == id)
             {
-                if deadline.has_passed() {
+                if id < PROBE_IDS && for_probes.has_passed() {
+                    break;
+                } else if deadline.has_passed() {
                     self.complain(id, || {
                         "has not joined, and may miss the first messages".into()
                     });
@@ -164,11 +171,13 @@ impl Publisher {
         if self.listing.owner.context.check_open().is_err() {
             return 0;
         }
+        let counts_probes = self.listing.owner.context.is_guest;
         let local = lock(&self.pen)
             .outlet
             .writer()
             .followers()
             .filter(|follower| follower.tag != forward::TAG)
+            .filter(|follower| follower.tag >= PROBE_IDS || counts_probes)
             .count();
         local + usize::from(self.forwarder.is_matched())
     }

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use roplat_schema::MessageType;
+
 use crate::link::name::printable;
 use crate::sys::clock;
 use crate::transport::wire::{Terms, TypeRecord};
@@ -15,6 +17,8 @@ pub struct Origin {
     pub publisher: u64,
     pub node: String,
     pub type_name: String,
+    /// Its whole type, which only a probe keeps.
+    pub message: Option<MessageType>,
     /// What holds between the two.
     pub terms: Terms,
     /// How its type differs from the subscriber's.
@@ -45,6 +49,7 @@ impl Wish {
                 .first()
                 .map(|sent| printable(&sent.name))
                 .unwrap_or_default(),
+            message: (types.first().filter(|_| self.terms.observes)).map(TypeRecord::message_type),
             terms: self.terms.with(terms),
             mismatch: types.first().and_then(|sent| self.message.mismatch(sent)),
         })
@@ -81,6 +86,12 @@ impl SampleInfo {
     /// The name of the type that the publisher announced.
     pub fn type_name(&self) -> Option<&str> {
         self.publisher().map(|_| &*self.origin.type_name)
+    }
+
+    /// For a [`Probe`](crate::node::Probe): the type that the publisher announced, and whether it
+    /// is latched. From another host the type comes without its schema.
+    pub fn announced(&self) -> Option<(&MessageType, bool)> {
+        Some((self.origin.message.as_ref()?, self.origin.terms.latched))
     }
 
     /// Its number among its publisher's messages, from 1.

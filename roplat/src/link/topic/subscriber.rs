@@ -92,9 +92,10 @@ impl Subscriber {
             &message.name,
             &owner.reporter,
         );
+        owner.keep(&ledger);
         let wish = Wish {
             message: announcement.types[0].brief(),
-            terms,
+            terms: announcement.terms,
         };
         let intake = Intake::new(context, wish.clone(), inbox.door(), &ledger);
 

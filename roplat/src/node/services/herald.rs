@@ -10,9 +10,9 @@ use super::lifecycle::Machine;
 use crate::error::Result;
 use crate::link::{
     Close, Connection, Diagnostic, DiagnosticKind, Endpoint, Level, Listener, Mailbox, Publisher,
-    Role, Task,
+    Role, Statistics, Task,
 };
-use crate::msgs::common::v1::{Durability, KeyValue, QosProfile, Reliability};
+use crate::msgs::common::v1::{Durability, KeyValue, Metric, QosProfile, Reliability};
 use crate::msgs::diagnostics::v1::{DiagnosticArray, DiagnosticStatus};
 use crate::msgs::node::v1::{
     EndpointDirection, NodeHeartbeat, NodeInfo, NodeKind, ServiceEndpoint, TopicEndpoint,
@@ -193,7 +193,7 @@ impl Voice {
             uptime_ms: self.started.elapsed().as_millis() as u64,
             error_count: errors.sum::<u64>().try_into().unwrap_or(u32::MAX),
             status_message: worst.map(Diagnostic::to_string).unwrap_or_default(),
-            metrics: Vec::new(),
+            metrics: owner.accounts().into_iter().flat_map(losses).collect(),
         }
     }
 
@@ -278,6 +278,24 @@ impl Voice {
             status: vec![status],
         }
     }
+}
+
+/// What a subscriber did not receive, if anything.
+fn losses((topic, counts): (String, Statistics)) -> impl Iterator<Item = Metric> {
+    let all = [
+        ("lost", counts.lost),
+        ("expired", counts.expired),
+        ("invalid", counts.invalid),
+    ];
+    (all.into_iter().filter(|&(_, count)| count > 0)).map(move |(name, count)| Metric {
+        name: name.into(),
+        value: count as f64,
+        unit: "messages".into(),
+        labels: vec![KeyValue {
+            key: "topic".into(),
+            value: topic.clone(),
+        }],
+    })
 }
 
 fn qos(endpoint: &Endpoint) -> QosProfile {

@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crate::error::Result;
-use crate::link::{Listeners, Mailbox, Owner, Presence, Subscription, Topic, Watcher};
+use crate::link::{Codec, Listeners, Mailbox, Owner, Presence, Subscription, Topic, Watcher, raw};
 use crate::msgs::common::v1::HealthState;
 use crate::msgs::node::v1::{NodeHeartbeat, NodeInfo};
-use crate::node::{Node, Timer, peers};
+use crate::node::{Node, Probe, Timer, peers};
 use crate::transport::lock;
 
 /// A node is hung after this long without a heartbeat.
@@ -136,9 +136,31 @@ impl Book {
 impl Node {
     /// Starts to follow all nodes, this one too. Those of this host are known when it returns.
     pub fn registry(&self) -> Result<Registry> {
+        Registry::open(&self.0.owner)
+    }
+}
+
+impl Probe {
+    /// Starts to follow all nodes. Those of this host are known when it returns.
+    pub fn registry(&self) -> Result<Registry> {
+        Registry::open(&self.0)
+    }
+}
+
+fn follow<T: Codec>(
+    owner: &Arc<Owner>,
+    pattern: &str,
+    callback: impl Fn(&T) + Send + 'static,
+) -> Result<Subscription> {
+    raw::Subscriber::open(owner, &Topic::new(pattern).keep_last(1), &T::message_type())?
+        .with_callback(move |bytes, _| T::view(bytes, &callback))
+}
+
+impl Registry {
+    fn open(owner: &Arc<Owner>) -> Result<Self> {
         let book = Arc::new(Book::default());
         let [tokens, infos, beats, checked] = [(); 4].map(|()| Arc::clone(&book));
-        let presence = peers::watch(&self.0.owner, move |name, instance, alive| {
+        let presence = peers::watch(owner, move |name, instance, alive| {
             tokens.edit(instance, |node, heard| {
                 (node.name, *heard) = (name.into(), Instant::now());
                 node.state = if alive {
@@ -160,19 +182,17 @@ impl Node {
             });
         };
         let subscriptions = [
-            self.subscribe(Topic::new("/nodes/*/info").keep_last(1), on_info)?,
-            self.subscribe(Topic::new("/nodes/*/heartbeat").keep_last(1), on_beat)?,
+            follow(owner, "/nodes/*/info", on_info)?,
+            follow(owner, "/nodes/*/heartbeat", on_beat)?,
         ];
-        let timer = self.create_timer(CHECK_EVERY, move || checked.check())?;
-        Ok(Registry {
+        let timer = Timer::start(owner, CHECK_EVERY, move || checked.check())?;
+        Ok(Self {
             _sources: (presence, subscriptions, timer),
             book,
-            owner: Arc::clone(&self.0.owner),
+            owner: Arc::clone(owner),
         })
     }
-}
 
-impl Registry {
     /// The nodes that are alive or hung, by name.
     pub fn nodes(&self) -> Vec<NodeStatus> {
         let pages = lock(&self.book.pages);

@@ -22,6 +22,7 @@ use crate::sys::pipe::Pipe;
 use crate::sys::unshared::Unshared;
 use crate::transport::lock;
 
+pub const SHELF: &str = "members";
 /// The least that a FIFO holds. With this much unread, rings may have been lost.
 const SURE_CAPACITY: usize = 4096;
 
@@ -48,7 +49,7 @@ pub struct Members {
 
 impl Members {
     pub fn join(directory: &Directory, id: u64) -> Result<Self> {
-        let shelf = directory.path.join("members");
+        let shelf = directory.path.join(SHELF);
         directory.make_directory(&shelf)?;
         // It gets its name only once it has a reader, or it would be taken for dead.
         let (draft, path) = (
@@ -180,7 +181,7 @@ impl Members {
 }
 
 /// The writing end of a FIFO, if it has a reader.
-fn probe(path: &Path) -> io::Result<Option<File>> {
+pub fn probe(path: &Path) -> io::Result<Option<File>> {
     match File::options()
         .write(true)
         .custom_flags(libc::O_NONBLOCK | libc::O_NOFOLLOW)

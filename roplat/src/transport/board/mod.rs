@@ -6,12 +6,14 @@
 //!
 //! Both write before they list, so of two endpoints that start together at least one sees the other.
 
+mod census;
 mod members;
 mod records;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+pub use self::census::Census;
 use self::members::{Members, News};
 use self::records::{Entry, Records};
 use super::lock;

@@ -28,7 +28,7 @@ pub struct Entry {
     pub key: String,
 }
 
-pub struct Records(Directory);
+pub struct Records(pub Directory);
 
 impl Records {
     pub fn open(directory: &Directory) -> Result<Self> {

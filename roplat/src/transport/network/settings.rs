@@ -139,12 +139,11 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    pub fn new(mut options: Options, directory: &Directory) -> Result<Self> {
-        let variable = |name| {
-            env::var(format!("ROPLAT_LINK_{name}"))
-                .ok()
-                .filter(|text| !text.is_empty())
-        };
+    /// A guest passes over the variables that would make it listen, which are meant for the robot.
+    pub fn new(mut options: Options, directory: &Directory, is_guest: bool) -> Result<Self> {
+        let listens =
+            |name, text: &str| name == "LISTEN" || matches!(text.parse(), Ok(Profile::Router));
+        let variable = |name| variable(name).filter(|text| !(is_guest && listens(name, text)));
         options.profile = variable("PROFILE").map_or(Ok(options.profile), |text| text.parse())?;
         let scheme = if options.tls.is_some() { "tls" } else { "tcp" };
         let endpoints = |name, given: &str, default_for| {
@@ -196,14 +195,20 @@ impl Settings {
 
     /// Whether the runtime directory has a router that this context would join.
     pub fn finds_router(&self) -> bool {
-        let file = self
-            .directory
-            .open(&self.directory.path.join(ROUTER_LOCK), false);
-        self.options.profile == Profile::Auto
-            && file
-                .ok()
-                .flatten()
-                .is_some_and(|file| lock::is_held(&file).unwrap_or(false))
+        self.options.profile == Profile::Auto && Self::has_router(&self.directory)
+    }
+
+    pub fn has_router(directory: &Directory) -> bool {
+        let file = directory.open(&directory.path.join(ROUTER_LOCK), false);
+        (file.ok().flatten()).is_some_and(|file| lock::is_held(&file).unwrap_or(false))
+    }
+
+    /// What a context with these options dials, apart from the router of its own host.
+    pub fn dialled(options: &Options) -> Option<String> {
+        let profile = variable("PROFILE").map_or(Ok(options.profile), |text| text.parse());
+        (variable("CONNECT").or_else(|| Some(options.connect.clone())))
+            .filter(|endpoints| !endpoints.trim().is_empty())
+            .or_else(|| matches!(profile, Ok(Profile::Client)).then(|| DEFAULT_ENDPOINT.into()))
     }
 
     /// Tells the runtime directory's processes, if this is its router, that the socket is open.
@@ -314,6 +319,11 @@ impl Tls {
         }
         Ok(())
     }
+}
+
+fn variable(name: &str) -> Option<String> {
+    let text = env::var(format!("ROPLAT_LINK_{name}"));
+    text.ok().filter(|text| !text.is_empty())
 }
 
 fn check_endpoint(endpoint: &str, scheme: &str) -> Result<String> {

@@ -6,14 +6,14 @@ use std::time::Duration;
 
 use super::{Parameters, Value, typed};
 use crate::error::{Error, Result};
-use crate::link::{Client, Service, check_part, printable};
+use crate::link::{Client, Codec, Owner, Service, check_part, printable, raw};
 use crate::msgs::common::v1::Status;
 use crate::msgs::parameter::v1::{
     GetParameterRequest, GetParameterResponse, Parameter, ParameterDescriptor, SetParameterRequest,
     SetParameterResponse,
 };
-use crate::node::Node;
 use crate::node::services::identity::{Identity, status};
+use crate::node::{Node, Probe};
 
 fn service(node: &str, verb: &str) -> String {
     format!("/parameter/{node}/{verb}")
@@ -110,20 +110,39 @@ pub struct RemoteParameters {
 impl Node {
     /// The way to the parameters of the node with this name, which may start later.
     pub fn parameters_of(&self, node: &str) -> Result<RemoteParameters> {
-        check_part("node name", node)?;
-        Ok(RemoteParameters {
-            node: node.into(),
-            identity: Arc::clone(&self.0.services.identity),
-            getter: self.create_client(&service(node, "get"))?,
-            setter: self.create_client(&service(node, "set"))?,
-        })
+        RemoteParameters::open(Arc::clone(&self.0.services.identity), node)
     }
+}
+
+impl Probe {
+    /// The way to the parameters of the node with this name, which may start later.
+    pub fn parameters_of(&self, node: &str) -> Result<RemoteParameters> {
+        RemoteParameters::open(Identity::new(&self.0), node)
+    }
+}
+
+fn client<Request: Codec, Reply: Codec>(
+    owner: &Arc<Owner>,
+    name: &str,
+) -> Result<Client<Request, Reply>> {
+    let types = [&Request::message_type(), &Reply::message_type()];
+    raw::Client::open(owner, name, types).map(Client::new)
 }
 
 impl RemoteParameters {
     /// Waits until the node is known, or fails with [`Error::NoServer`].
     pub fn wait_for_server(&self, timeout: Duration) -> Result<()> {
         self.getter.wait_for_server(timeout)
+    }
+
+    fn open(identity: Arc<Identity>, node: &str) -> Result<Self> {
+        check_part("node name", node)?;
+        Ok(Self {
+            node: node.into(),
+            getter: client(&identity.owner, &service(node, "get"))?,
+            setter: client(&identity.owner, &service(node, "set"))?,
+            identity,
+        })
     }
 
     /// One parameter's value, in a type that [`Parameters::get`] takes.
