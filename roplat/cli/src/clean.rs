@@ -4,9 +4,11 @@ use std::io::Write;
 
 use roplat::ipc::Rendezvous;
 
+use crate::link::Scout;
+use crate::robot::Choice;
 use crate::{Result, channel, json, terminal};
 
-/// Remove the channels that no process has open, damaged ones too
+/// Remove the channels that no process has open, damaged ones too, and what killed Link nodes left
 #[derive(clap::Args)]
 pub(crate) struct Clean {
     /// Print the removed names as a JSON array
@@ -17,7 +19,10 @@ pub(crate) struct Clean {
 impl Clean {
     pub(crate) fn run(self, out: &mut impl Write) -> Result {
         let rendezvous = Rendezvous::default();
-        let removed = rendezvous.clean()?;
+        let mut removed = rendezvous.clean()?;
+        if Scout::new(&Choice::default()).clean()? {
+            removed.push("(leftovers of Link)".into());
+        }
         for problem in rendezvous.list()?.iter().filter_map(channel::problem) {
             terminal::note(format_args!("not removed: {problem}"));
         }

@@ -1,4 +1,4 @@
-//! `roplat completion`. The shell calls the command back, so the names of live channels complete too.
+//! `roplat completion`. The shell calls the command back, so the names of a running robot complete too.
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -13,7 +13,7 @@ use crate::{Command, Result};
 /// Set by the shell when it asks for completions.
 const VARIABLE: &str = "ROPLAT_COMPLETE";
 
-/// Print the script that makes a shell complete commands, options and the names of channels
+/// Print the script that makes a shell complete commands, options and live names
 #[derive(clap::Args)]
 #[command(after_help = "For bash, add to ~/.bashrc: source <(roplat completion bash)")]
 pub(crate) struct Completion {

@@ -9,16 +9,20 @@ use roplat::ipc::Rendezvous;
 use roplat::system::mermaid_text;
 
 use crate::names::{SYSTEMS, Selection};
+use crate::robot::Choice;
+use crate::topic::{self, Topic};
 use crate::{Result, channel};
 
-/// Print who writes and who reads each channel, as a Mermaid flowchart
+/// Print who writes and who reads each channel and topic, as a Mermaid flowchart
 #[derive(clap::Args)]
 pub(crate) struct Graph {
     #[command(flatten)]
     selection: Selection,
-    /// Also show observers, and the statistics of systems
+    /// Also show observers, the statistics of systems, and the topics and services that every node has
     #[arg(long, short)]
     all: bool,
+    #[command(flatten)]
+    choice: Choice,
 }
 
 impl Graph {
@@ -34,6 +38,8 @@ impl Graph {
                 && !it.ends.is_empty()
                 && (self.all || !it.name.starts_with(SYSTEMS))
         });
+
+        let topics = self.topics()?;
 
         writeln!(out, "flowchart LR")?;
         let mut processes = BTreeMap::new();
@@ -61,6 +67,50 @@ impl Graph {
                 }
             }
         }
-        Ok(())
+        draw_topics(&topics, out)
     }
+
+    fn topics(&self) -> Result<Vec<Topic>> {
+        let robot = self
+            .selection
+            .may_have_topics()
+            .then(|| self.choice.finder().if_any());
+        let robot = robot.transpose()?.flatten();
+        let mut topics = robot.map_or(Ok(Vec::new()), |robot| robot.survey())?;
+        topics.retain_mut(|topic| {
+            (topic.sides).retain(|side| self.all || side.role != topic::Role::Observer);
+            self.selection.has(&topic.name)
+                && !topic.sides.is_empty()
+                && (self.all || !topic.is_built_in())
+        });
+        Ok(topics)
+    }
+}
+
+fn draw_topics(topics: &[Topic], out: &mut impl Write) -> Result {
+    use topic::Role::*;
+    let mut nodes = BTreeMap::new();
+    for (index, topic) in topics.iter().enumerate() {
+        let lines = [Some(topic.name.clone()), topic.type_name()]
+            .into_iter()
+            .flatten();
+        let label = Vec::from_iter(lines.map(|line| mermaid_text(&line))).join("<br>");
+        match topic.is_service() {
+            true => writeln!(out, "    t{index}{{{{\"{label}\"}}}}")?,
+            false => writeln!(out, "    t{index}>\"{label}\"]")?,
+        }
+        for side in &topic.sides {
+            let new = nodes.len();
+            let node = *nodes.entry(&side.node).or_insert(new);
+            if node == new {
+                writeln!(out, "    n{node}(\"{}\")", mermaid_text(&side.node))?;
+            }
+            match side.role {
+                Publisher | Client => writeln!(out, "    n{node} --> t{index}")?,
+                Subscriber | Server => writeln!(out, "    t{index} --> n{node}")?,
+                Observer => writeln!(out, "    t{index} -.-> n{node}")?,
+            }
+        }
+    }
+    Ok(())
 }

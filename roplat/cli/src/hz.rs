@@ -5,13 +5,14 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
+use crate::robot::Choice;
 use crate::watcher::{Target, Watcher, seconds};
 use crate::{Result, json, terminal};
 
 /// The most messages taken between two looks at the clock.
 const BATCH: u64 = 1024;
 
-/// Measure the rate of a channel's messages
+/// Measure the rate of a channel or a topic
 #[derive(clap::Args)]
 pub(crate) struct Hz {
     #[command(flatten)]
@@ -25,11 +26,13 @@ pub(crate) struct Hz {
     /// Print each report as a line of JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    choice: Choice,
 }
 
 impl Hz {
     pub(crate) fn run(self, out: &mut impl Write) -> Result {
-        let mut watcher = Watcher::open(self.target)?;
+        let mut watcher = Watcher::open(self.target, &self.choice)?;
         let (mut window, mut reports) = (Window::default(), 0);
         let mut due = Instant::now() + self.window;
         loop {
@@ -72,11 +75,11 @@ impl Batch {
     fn take(watcher: &mut Watcher) -> Result<Self> {
         let (mut seen, mut bytes) = (0, 0);
         while seen < BATCH
-            && let Some(message) = watcher.poll()?
+            && let Some(message) = watcher.source.poll()?
         {
             (seen, bytes) = (seen + 1, bytes + message.bytes.len() as u64);
         }
-        let losses = watcher.take_losses();
+        let losses = watcher.source.take_losses();
         Ok(Self {
             seen,
             missed: losses.missed,

@@ -3,33 +3,40 @@
 use std::io::Write;
 
 use roplat::ipc::{ChannelInfo, ChannelState, Rendezvous};
-use roplat::schema::{Field, Kind, Layout, Schema};
 
+use crate::format::{self, Format};
+use crate::robot::{Choice, Robot};
+use crate::topic::{self, Side, Topic};
 use crate::{Result, channel, json, names, terminal};
 
-/// Show one channel in full, with the layout of its messages
+/// Show one channel, topic or service in full, with the fields of its messages
 #[derive(clap::Args)]
 pub(crate) struct Info {
-    /// The channel's name or URI
-    #[arg(add = names::channels())]
-    channel: String,
+    /// A channel's name or URI, a /topic or a /service
+    #[arg(add = names::all())]
+    name: String,
     /// Print a JSON object
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    choice: Choice,
 }
 
 impl Info {
     pub(crate) fn run(self, out: &mut impl Write) -> Result {
+        if names::is_topic(&self.name) {
+            return self.of_link(&*self.choice.finder().require(&self.name)?, out);
+        }
         let rendezvous = Rendezvous::default();
-        let found = rendezvous.info(&self.channel);
-        let Some(channel) = found.map_err(|error| names::with_suggestion(&self.channel, &error))?
+        let found = rendezvous.info(&self.name);
+        let Some(channel) = found.map_err(|error| names::with_suggestion(&self.name, &error))?
         else {
             let directory = rendezvous.directory()?;
             return Err(format!(
                 "there is no channel '{}' in {}{}",
-                self.channel,
+                self.name,
                 directory.display(),
-                names::channel_suggestion(&self.channel)
+                names::local_suggestion(&self.name)
             )
             .into());
         };
@@ -38,11 +45,56 @@ impl Info {
         }
         terminal::table(out, &facts(&channel))?;
         if let Some(schema) = &channel.schema {
-            writeln!(out)?;
-            terminal::table(out, &outline(schema))?;
+            Format::of_layout(schema).outline(out)?;
         }
         Ok(())
     }
+
+    fn of_link(&self, robot: &dyn Robot, out: &mut impl Write) -> Result {
+        let (name, mut sides) = (self.name.clone(), robot.sides(&self.name)?);
+        let is_it = |side: &&Side| side.name == name;
+        let Some(is_service) = sides.iter().find(is_it).map(|it| it.role.is_of_service()) else {
+            let (place, suggestion) = (robot.place(), names::suggestion_in(robot, &name));
+            return Err(format!("{place} has no topic or service '{name}'{suggestion}").into());
+        };
+        sides.retain(|side| side.role.is_of_service() == is_service);
+        let topic = Topic { name, sides };
+        if self.json {
+            let (mut object, first) = (topic.to_json(), topic.types().first());
+            object["layout"] = first
+                .and_then(format::layout)
+                .map(|it| it.to_string())
+                .into();
+            return Ok(json::line(out, &object)?);
+        }
+        let mut rows = vec![
+            [topic.kind().into(), topic.name.clone()],
+            ["of".into(), robot.place().to_string()],
+            ["type".into(), terminal::or_dash(topic.type_name())],
+        ];
+        rows.extend(
+            topic
+                .sides
+                .iter()
+                .map(|side| [side.role.name().into(), describe(side, &topic)]),
+        );
+        terminal::table(out, &rows)?;
+        Ok((topic.types().iter()).try_for_each(|message| Format::of(message).outline(out))?)
+    }
+}
+
+/// `lidar, 120 sent, keep_last 1`, and how else the end differs from its topic.
+fn describe(side: &Side, topic: &Topic) -> String {
+    let has_other_type = !side.types.is_empty() && side.types != topic.types();
+    let facts = [
+        Some(side.node.clone()),
+        (side.name != topic.name).then(|| format!("through {}", side.name)),
+        topic::type_name(&side.types)
+            .filter(|_| has_other_type)
+            .map(|name| format!("as {name}")),
+        (side.role == topic::Role::Publisher).then(|| format!("{} sent", side.sent)),
+    ];
+    Vec::from_iter(facts.into_iter().flatten().chain(side.terms())).join(", ")
 }
 
 fn facts(channel: &ChannelInfo) -> Vec<[String; 2]> {
@@ -69,69 +121,4 @@ fn facts(channel: &ChannelInfo) -> Vec<[String; 2]> {
                 .map(|end| [end.role.to_string(), channel::process(end)]),
         )
         .collect()
-}
-
-/// A row for each part of a payload. Within an array, the offsets are those of its first element.
-fn outline(schema: &Schema) -> Vec<[String; 3]> {
-    let mut rows = vec![["OFFSET", "SIZE", "FIELD"].map(String::from)];
-    let parts = [
-        ("", schema.layout(), 0),
-        ("header: ", schema.header(), 0),
-        ("data: any number of ", schema.element(), schema.head_size()),
-    ];
-    for (label, layout, offset) in parts {
-        layout.inspect(|layout| add_value(&mut rows, "", label, layout, offset));
-    }
-    rows
-}
-
-fn add_value(
-    rows: &mut Vec<[String; 3]>,
-    indent: &str,
-    label: &str,
-    layout: &Layout,
-    offset: usize,
-) {
-    let version = if layout.version() == 1 {
-        String::new()
-    } else {
-        format!(" (version {})", layout.version())
-    };
-    rows.push([
-        offset.to_string(),
-        layout.size().to_string(),
-        format!("{indent}{label}{}{version}", layout.name()),
-    ]);
-    add_parts(rows, &format!("{indent}  "), layout, offset);
-}
-
-fn add_parts(rows: &mut Vec<[String; 3]>, indent: &str, layout: &Layout, offset: usize) {
-    let add_fields = |rows: &mut Vec<_>, indent: &str, fields: &[Field]| {
-        for field in fields {
-            add_value(
-                rows,
-                indent,
-                &format!("{}: ", field.name()),
-                field.layout(),
-                offset + field.offset(),
-            );
-        }
-    };
-    match layout.kind() {
-        Kind::Primitive(_) | Kind::Str { .. } => {}
-        Kind::Array { element, .. } | Kind::Vec { element, .. } => {
-            add_parts(rows, indent, element, offset + layout.data_offset())
-        }
-        Kind::Struct { fields, .. } => add_fields(rows, indent, fields),
-        Kind::Enum { variants, .. } => {
-            for variant in variants {
-                rows.push([
-                    String::new(),
-                    String::new(),
-                    format!("{indent}{} = {}", variant.name(), variant.tag()),
-                ]);
-                add_fields(rows, &format!("{indent}  "), variant.fields());
-            }
-        }
-    }
 }

@@ -1,5 +1,8 @@
 //! The `roplat` command, as a library so that both cargo and pip can install it.
 
+// Without Link, nothing makes the types that stand for it.
+#![cfg_attr(not(feature = "link"), allow(dead_code))]
+
 mod backlog;
 #[cfg(feature = "link")]
 mod bridge;
@@ -7,30 +10,35 @@ mod channel;
 mod clean;
 mod cmake_dir;
 mod completion;
-mod compose;
 mod doctor;
 mod echo;
+mod format;
 mod generate;
 mod graph;
 mod hz;
 mod info;
 mod json;
 mod launch;
+#[cfg_attr(not(feature = "link"), path = "link/absent.rs")]
+mod link;
 mod list;
 mod names;
 mod new;
+mod observer;
 mod outlet;
 mod play;
 mod plot;
 mod publish;
 mod record;
 mod recording;
+mod robot;
 #[cfg(feature = "link")]
 mod router;
 mod screen;
 mod stop;
 mod terminal;
 mod top;
+mod topic;
 mod watcher;
 
 use std::ffi::OsString;
@@ -43,7 +51,9 @@ type Result<T = (), E = Box<dyn std::error::Error>> = std::result::Result<T, E>;
 /// Tools for Roplat, a communication runtime for robots.
 #[derive(Parser)]
 #[command(name = "roplat", bin_name = "roplat", version)]
-#[command(after_help = "Channels are those of ROPLAT_RUNTIME_DIR, if it is set.")]
+#[command(
+    after_help = "A name that begins with / is a topic or a service of Link, and any other a channel.\nBoth are those of ROPLAT_RUNTIME_DIR, if it is set."
+)]
 enum Command {
     New(new::New),
     Gen(generate::Gen),
@@ -55,6 +65,8 @@ enum Command {
     Plot(plot::Plot),
     Graph(graph::Graph),
     Pub(publish::Pub),
+    #[command(flatten)]
+    Link(link::Command),
     Record(record::Record),
     Play(play::Play),
     Launch(launch::Launch),
@@ -102,6 +114,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Plot(command) => command.run(),
         Command::Graph(command) => command.run(out),
         Command::Pub(command) => command.run(),
+        Command::Link(command) => command.run(out),
         Command::Record(command) => command.run(out),
         Command::Play(command) => command.run(out),
         Command::Launch(command) => command.run(out),

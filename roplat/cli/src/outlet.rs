@@ -1,4 +1,4 @@
-//! Writes a channel for `play` and `pub`, knowing its type only by the schema.
+//! Where `play` and `pub` send, and the writer of a channel that they know only by its schema.
 
 use std::time::Duration;
 
@@ -7,6 +7,15 @@ use roplat::comm::raw::{Reader, Role, Writer};
 use roplat::ipc::{ChannelInfo, Rendezvous};
 use roplat::schema::{Decoder, Schema};
 use roplat::{Error, Result};
+
+/// A channel or a topic.
+pub(crate) trait Sink {
+    /// Whether a message would reach anyone.
+    fn has_reader(&self) -> Result<bool>;
+
+    /// Sends a payload. It waits for room in a ring, but not for a consumer.
+    fn send(&mut self, payload: &[u8], patience: Duration) -> crate::Result<Delivery>;
+}
 
 pub(crate) struct Outlet {
     name: String,
@@ -46,9 +55,10 @@ impl Outlet {
         }
         Ok(())
     }
+}
 
-    /// Whether a message would reach anyone.
-    pub(crate) fn has_reader(&self) -> Result<bool> {
+impl Sink for Outlet {
+    fn has_reader(&self) -> Result<bool> {
         let is_observed =
             |info: ChannelInfo| info.ends.iter().any(|end| end.role == Role::Observer);
         Ok(self.writer.readers() > 0
@@ -56,8 +66,7 @@ impl Outlet {
                 && (Rendezvous::default().info(&self.name)?).is_some_and(is_observed))
     }
 
-    /// Checks and sends a payload. It waits for room in a ring, but not for a consumer.
-    pub(crate) fn send(&mut self, payload: &[u8], patience: Duration) -> crate::Result<Delivery> {
+    fn send(&mut self, payload: &[u8], patience: Duration) -> crate::Result<Delivery> {
         self.decoder.decode(payload)?;
         let elements = (self.schema.element_size())
             .map_or(0, |size| (payload.len() - self.schema.head_size()) / size);

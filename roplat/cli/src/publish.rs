@@ -5,27 +5,33 @@ use std::time::{Duration, Instant};
 
 use roplat::comm::Kind;
 use roplat::ipc::Rendezvous;
-use roplat::schema::Schema;
+use roplat::schema::{MessageType, Schema};
 
-use crate::outlet::{Delivery, Outlet};
+use crate::format::{Format, TypeName};
+use crate::outlet::{Delivery, Outlet, Sink};
+use crate::robot::{Choice, Robot};
+use crate::stop::Stop;
 use crate::watcher::{PAUSE, seconds};
-use crate::{Result, compose, names, terminal};
+use crate::{Result, names, terminal, topic};
 
-/// Send messages, written as JSON, to a channel that has no writer
+/// Send messages, written as JSON, to a topic, or to a channel that has no writer
 #[derive(clap::Args)]
 pub(crate) struct Pub {
-    /// The channel's name or URI
-    #[arg(add = names::channels())]
-    channel: String,
+    /// A channel's name or URI, or a /topic
+    #[arg(add = names::streams())]
+    name: String,
     /// The message, as `echo --json` prints it; `-` takes one from each line of standard input
     #[arg(value_name = "JSON", allow_negative_numbers = true)]
     message: String,
-    /// The layout, as in `f64` or `[u8]` [default: that of the channel's readers]
-    #[arg(long = "type", value_name = "LAYOUT")]
-    schema: Option<Schema>,
+    /// A layout such as `f64`; for a topic also `string`, `bytes` or a type's name [default: that of the readers]
+    #[arg(long = "type", value_name = "TYPE")]
+    type_name: Option<TypeName>,
     /// The kind of channel [default: that of its readers, or else latest-value]
     #[arg(long)]
     kind: Option<KindName>,
+    /// Keep a topic's last message for later subscribers, until Ctrl-C
+    #[arg(long, conflicts_with = "kind")]
+    latched: bool,
     /// Send so many messages a second; one message is repeated until Ctrl-C
     #[arg(long, short, value_name = "HZ", value_parser = period)]
     rate: Option<Duration>,
@@ -35,6 +41,8 @@ pub(crate) struct Pub {
     /// The longest wait for a first reader, and for room in a ring
     #[arg(long, short, value_name = "SECONDS", value_parser = seconds, default_value = "10")]
     timeout: Duration,
+    #[command(flatten)]
+    choice: Choice,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -52,8 +60,30 @@ fn period(text: &str) -> Result<Duration, &'static str> {
 
 impl Pub {
     pub(crate) fn run(self) -> Result {
-        let (kind, schema) = self.channel_type()?;
-        let compose = |text: &str| compose::payload(&schema, text);
+        if names::is_topic(&self.name) {
+            let robot = self.choice.finder().require(&self.name)?;
+            let message = self.topic_type(&*robot)?;
+            let open = || robot.advertise(&self.name, &message, self.latched);
+            self.send(&Format::of(&message), open, || {
+                names::suggestion_in(&*robot, &self.name)
+            })
+        } else {
+            let (kind, schema) = self.channel_type()?;
+            let open = || Ok(Box::new(Outlet::open(&self.name, kind, &schema)?) as _);
+            self.send(&Format::of_layout(&schema), open, || {
+                names::local_suggestion(&self.name)
+            })
+        }
+    }
+
+    /// Opens the sink only once a single message has been found valid.
+    fn send(
+        &self,
+        format: &Format,
+        open: impl FnOnce() -> Result<Box<dyn Sink>>,
+        suggest: impl Fn() -> String,
+    ) -> Result {
+        let compose = |text: &str| format.compose(text);
         let payloads: Box<dyn Iterator<Item = Result<Vec<u8>>>> = if self.message == "-" {
             let lines = (1..).zip(io::stdin().lines());
             Box::new(
@@ -68,27 +98,58 @@ impl Pub {
             Box::new(std::iter::repeat_n(compose(&self.message)?, times).map(Ok))
         };
 
-        let mut outlet = Outlet::open(&self.channel, kind, &schema)?;
-        self.await_reader(&outlet)?;
+        let mut outlet = open()?;
+        if !self.latched {
+            self.await_reader(&*outlet, suggest)?;
+        }
         let mut due = Instant::now();
         for payload in payloads.take(self.count.map_or(usize::MAX, |count| count as usize)) {
             let payload = payload?;
             std::thread::sleep(due.saturating_duration_since(Instant::now()));
             match outlet.send(&payload, self.timeout)? {
                 Delivery::Sent => {}
-                Delivery::Full => return Err(format!("'{}' stayed full", self.channel).into()),
+                Delivery::Full => return Err(format!("'{}' stayed full", self.name).into()),
                 Delivery::Unread => {
-                    return Err(format!("the consumer of '{}' has gone", self.channel).into());
+                    return Err(format!("the consumer of '{}' has gone", self.name).into());
                 }
             }
             // After a delay the messages do not come in a burst.
             due = (due + self.rate.unwrap_or_default()).max(Instant::now());
         }
+        if self.latched {
+            let stop = Stop::on_signal()?;
+            terminal::note("the last message is latched; Ctrl-C ends that");
+            while stop.sleep_until(Instant::now() + self.timeout) {}
+        }
         Ok(())
     }
 
+    fn topic_type(&self, robot: &dyn Robot) -> Result<MessageType> {
+        let name = &self.name;
+        if self.kind.is_some() {
+            return Err(format!("--kind is for channels, and '{name}' is a topic").into());
+        } else if let Some(type_name) = &self.type_name {
+            return type_name.resolve(robot);
+        }
+        let agreed = topic::agreed_type(name, &robot.sides(name)?);
+        (agreed.map_err(|error| format!("{error}; give --type"))?)
+            .ok_or_else(|| untyped(name, &names::suggestion_in(robot, name)).into())
+    }
+
     fn channel_type(&self) -> Result<(Kind, Schema)> {
-        let name = &self.channel;
+        let name = &self.name;
+        let given = match &self.type_name {
+            _ if self.latched => {
+                return Err(format!("--latched is for topics, and '{name}' is a channel").into());
+            }
+            Some(TypeName::Named(text)) => {
+                return Err(
+                    format!("'{text}' is no layout, which is what a channel carries").into(),
+                );
+            }
+            Some(TypeName::Layout(schema)) => Some(schema.clone()),
+            None => None,
+        };
         let info = Rendezvous::default().info(name);
         let info = info.map_err(|error| names::with_suggestion(name, &error))?;
         let (kind, schema) = info.map_or((None, None), |info| (info.kind, info.schema));
@@ -97,17 +158,15 @@ impl Pub {
             Some(KindName::LatestValue) => Kind::Latest,
             None => kind.unwrap_or(Kind::Latest),
         };
-        let schema = self.schema.clone().or(schema).ok_or_else(|| {
-            let suggestion = names::channel_suggestion(name);
-            format!("no reader says what '{name}' carries: start one, or give --type{suggestion}")
-        })?;
+        let schema =
+            (given.or(schema)).ok_or_else(|| untyped(name, &names::local_suggestion(name)))?;
         Ok((kind, schema))
     }
 
-    fn await_reader(&self, outlet: &Outlet) -> Result {
-        let (name, deadline) = (&self.channel, Instant::now() + self.timeout);
+    fn await_reader(&self, outlet: &dyn Sink, suggest: impl Fn() -> String) -> Result {
+        let (name, deadline) = (&self.name, Instant::now() + self.timeout);
         if !outlet.has_reader()? {
-            let suggestion = names::channel_suggestion(name);
+            let suggestion = suggest();
             terminal::note(format_args!("waiting for a reader of '{name}'{suggestion}"));
         }
         while !outlet.has_reader()? {
@@ -118,4 +177,8 @@ impl Pub {
         }
         Ok(())
     }
+}
+
+fn untyped(name: &str, suggestion: &str) -> String {
+    format!("no reader says what '{name}' carries: start one, or give --type{suggestion}")
 }

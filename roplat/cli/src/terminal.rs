@@ -50,6 +50,11 @@ pub(crate) fn table<const N: usize>(out: &mut impl Write, rows: &[[String; N]]) 
     Ok(())
 }
 
+/// A cell of a table, which may not be known.
+pub(crate) fn or_dash(cell: Option<String>) -> String {
+    cell.unwrap_or_else(|| "-".into())
+}
+
 /// `512 B`, `1.5 MiB`.
 pub(crate) fn bytes(count: f64) -> String {
     let units =

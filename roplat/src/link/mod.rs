@@ -26,7 +26,7 @@ pub use diagnostics::{Diagnostic, DiagnosticKind, Level};
 pub use graph::Endpoint;
 pub use liveliness::{LivelinessEvent, Token};
 pub use loan::Loan;
-pub use name::MAX_KEY;
+pub use name::{MAX_KEY, check_pattern};
 pub use prost;
 pub use roplat_schema::{Codec, Encoding, MessageType, ParseError};
 pub use scout::{Robot, Scout};

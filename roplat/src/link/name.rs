@@ -85,6 +85,11 @@ pub fn printable(text: &str) -> String {
     text.replace(char::is_control, "?")
 }
 
+/// Checks the characters of a name or a pattern, before there is a context that it could be given to.
+pub fn check_pattern(pattern: &str) -> Result<()> {
+    check("pattern", pattern, true).map(drop)
+}
+
 /// Checks a robot id or a node's name.
 pub fn check_part(what: &str, text: &str) -> Result<()> {
     let fault = match text.len() {

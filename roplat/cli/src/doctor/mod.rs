@@ -1,6 +1,7 @@
-//! `roplat doctor`. It only looks, and changes nothing.
+//! `roplat doctor`. It only looks.
 
 mod channels;
+mod link;
 mod machine;
 
 use std::io::Write;
@@ -9,15 +10,19 @@ use roplat::ipc::Rendezvous;
 use serde::Serialize;
 
 pub(crate) use self::channels::examine as of_channels;
+use crate::link::Scout;
+use crate::robot::Choice;
 use crate::terminal::escaped;
 use crate::{Result, json};
 
-/// Check this machine and its channels, and say how to mend what is wrong
+/// Check this machine, its channels and Link, and say how to mend what is wrong
 #[derive(clap::Args)]
 pub(crate) struct Doctor {
     /// Print a JSON array
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    choice: Choice,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -39,7 +44,7 @@ pub(crate) struct Finding {
 }
 
 impl Level {
-    fn finding(self, check: &'static str, text: impl Into<String>) -> Finding {
+    pub(crate) fn finding(self, check: &'static str, text: impl Into<String>) -> Finding {
         Finding {
             level: self,
             check,
@@ -65,7 +70,10 @@ impl Doctor {
         let mut findings = Vec::new();
         match rendezvous.list() {
             Ok(channels) => {
-                let used = channels.iter().map(|channel| channel.memory).sum();
+                let mut scout = Scout::new(&self.choice);
+                let host = scout.host();
+                let of_link = host.iter().flat_map(|host| &host.channels);
+                let used = channels.iter().chain(of_link).map(|it| it.memory).sum();
                 findings.extend(machine::directory(&directory, used));
                 let troubles = of_channels(&channels);
                 if troubles.is_empty() {
@@ -73,6 +81,7 @@ impl Doctor {
                     findings.push(Level::Ok.finding("channels", text));
                 }
                 findings.extend(troubles);
+                findings.extend(link::examine(host, &mut scout, &self.choice));
             }
             Err(error) => findings.push(machine::refused_directory(&error)),
         }

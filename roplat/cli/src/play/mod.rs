@@ -1,5 +1,6 @@
 //! `roplat play`.
 
+mod cast;
 mod progress;
 mod stage;
 
@@ -9,17 +10,18 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use roplat::ipc::Rendezvous;
 use serde_json::json;
 
+use self::cast::Cast;
 use self::progress::Progress;
 use self::stage::Stage;
 use crate::names::{self, Selection};
-use crate::recording::{Contents, Reader, Stream};
+use crate::recording::{Content, Contents, Reader, Stream};
+use crate::robot::Choice;
 use crate::stop::{GLANCE, Stop};
-use crate::{Result, channel, json, terminal};
+use crate::{Result, json, terminal};
 
-/// Play an MCAP recording to its channels
+/// Play an MCAP recording to its channels and topics
 #[derive(clap::Args)]
 pub(crate) struct Play {
     /// The recording
@@ -30,13 +32,13 @@ pub(crate) struct Play {
     /// Play a name under another
     #[arg(long, short = 'm', value_name = "FROM=TO", value_parser = remapping)]
     remap: Vec<(String, String)>,
-    /// The speed, as a factor; `inf` is as fast as the rings' consumers take it
+    /// The speed, as a factor; `inf` is as fast as rings' consumers and reliable subscribers take it
     #[arg(long, short, value_name = "FACTOR", default_value = "1", value_parser = factor)]
     rate: f64,
     /// Start again at the end, until Ctrl-C
     #[arg(long = "loop", short = 'l')]
     repeat: bool,
-    /// Begin once every channel has a reader
+    /// Begin once every name has a reader
     #[arg(long, short)]
     wait: bool,
     /// Consume the rings that have no consumer, so that `echo` and `plot` see them
@@ -51,6 +53,8 @@ pub(crate) struct Play {
     /// Print the counts as a JSON array
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    choice: Choice,
 }
 
 fn remapping(text: &str) -> Result<(String, String), &'static str> {
@@ -72,7 +76,7 @@ impl Play {
         if contents.is_cut {
             terminal::note("the recording was cut short, and ends with its last whole chunk");
         }
-        let mut streams = self.choose(&contents)?;
+        let streams = self.choose(&contents)?;
         if self.list {
             return self.describe(&contents, out);
         }
@@ -83,12 +87,13 @@ impl Play {
                 ));
             }
         }
-        self.spare_live_writers(&mut streams)?;
-        let span = contents.span.filter(|_| !streams.is_empty());
+        let mut cast = Cast::new(streams, &self.choice)?;
+        cast.spare_live_writers(self.live)?;
+        let span = contents.span.filter(|_| !cast.streams.is_empty());
         let span = span.ok_or("there is nothing to play")?;
 
         let stop = Stop::on_signal()?;
-        let mut stage = Stage::open(streams, self.drain)?;
+        let mut stage = Stage::open(cast, self.drain)?;
         if self.wait
             && let Some(name) = stage.first_unread()?
         {
@@ -150,39 +155,22 @@ impl Play {
                 continue;
             }
             let remapped = self.remap.iter().rfind(|(from, _)| from == name);
-            // Other programs begin a topic with a slash.
-            let to = remapped.map_or(name, |(_, to)| to).trim_start_matches('/');
-            if let Some(other) = origins.insert(to, name).filter(|other| *other != name) {
+            let to = match (remapped, content) {
+                (Some((_, to)), _) => to.clone(),
+                // Another program's topic may or may not begin with a slash.
+                (None, Content::Foreign(_)) => format!("/{}", name.trim_start_matches('/')),
+                (None, _) => name.clone(),
+            };
+            if let Some(other) = origins
+                .insert(to.clone(), name)
+                .filter(|other| *other != name)
+            {
                 return Err(format!("both '{other}' and '{name}' would play to '{to}'").into());
             }
-            let (name, content) = (to.into(), content.clone());
+            let (name, content) = (to, content.clone());
             streams.insert(*id, Stream { name, content });
         }
         Ok(streams)
-    }
-
-    fn spare_live_writers(&self, streams: &mut BTreeMap<u16, Stream>) -> Result {
-        let mut live = BTreeMap::new();
-        for Stream { name, .. } in streams.values() {
-            let info = (Rendezvous::default().info(name))
-                .map_err(|error| format!("{error}; --remap or --exclude it"))?;
-            let mut ends = info.iter().flat_map(|info| &info.ends);
-            if let Some(writer) = ends.find(|end| end.role.writes()) {
-                live.insert(name.clone(), channel::process(writer));
-            }
-        }
-        for (name, writer) in &live {
-            if !self.live {
-                return Err(format!(
-                    "{writer} writes '{name}', so a robot is running; stop it, set another \
-                     ROPLAT_RUNTIME_DIR, or give --live to play the other names to it"
-                )
-                .into());
-            }
-            terminal::note(format_args!("leaving '{name}' to {writer}"));
-        }
-        streams.retain(|_, stream| !live.contains_key(&stream.name));
-        Ok(())
     }
 
     fn describe(&self, contents: &Contents, out: &mut impl Write) -> Result {

@@ -2,6 +2,7 @@
 
 mod curve;
 mod field;
+mod numbers;
 
 use std::time::{Duration, Instant};
 
@@ -13,13 +14,16 @@ use ratatui::style::{Color, Style, Stylize};
 use ratatui::symbols::Marker;
 use ratatui::text::Line;
 use ratatui::widgets::{Axis, Chart, Dataset, GraphType, Paragraph, Wrap};
-use roplat::schema::{Decoder, Schema};
 
 use self::curve::Curve;
 use self::field::{MOST_CURVES, Path};
+use self::numbers::Numbers;
+use crate::format::Format;
+use crate::observer::Observer;
+use crate::robot::Choice;
 use crate::screen::{Input, Screen};
 use crate::terminal::escaped;
-use crate::watcher::{PAUSE, Watcher, seconds};
+use crate::watcher::{PAUSE, seconds};
 use crate::{Result, names};
 
 const REDRAW_EVERY: Duration = Duration::from_millis(50);
@@ -30,36 +34,46 @@ const COLOURS: [Color; MOST_CURVES] = {
     [Cyan, Yellow, Green, Magenta, Red, Blue, Gray, LightRed]
 };
 
-/// Draw the numbers in a channel's messages as live curves
+/// Draw the numbers in the messages of a channel or a topic as live curves
 #[derive(clap::Args)]
 pub(crate) struct Plot {
-    /// The channel's name or URI; it need not exist yet
-    #[arg(add = names::channels())]
-    channel: String,
+    /// A channel's name or URI, or a /topic; it need not exist yet
+    #[arg(add = names::streams())]
+    name: String,
     /// As in `pose.x` or `joints[2]`; a struct or a list gives its numbers [default: the first 8]
     #[arg(value_name = "FIELD")]
     fields: Vec<String>,
     /// The time that is shown
     #[arg(long, short, value_name = "SECONDS", value_parser = seconds, default_value = "10")]
     window: Duration,
+    #[command(flatten)]
+    choice: Choice,
 }
 
 /// The curves of one type of message.
 struct Curves {
-    generation: u64,
-    decoder: Decoder,
+    /// `None` until a message has come.
+    generation: Option<u64>,
     all: Vec<(Path, Curve)>,
 }
 
 impl Plot {
     pub(crate) fn run(self) -> Result {
-        let mut watcher = Watcher::new(&self.channel)?;
-        // A wrong field is reported at once, if the type is known.
-        let mut curves = watcher.schema().map(|it| self.curves(it, 0)).transpose()?;
-        let waiting = format!(
-            "waiting for a writer{}",
-            names::channel_suggestion(&self.channel)
-        );
+        let mut watcher = match names::is_topic(&self.name) {
+            true => self
+                .choice
+                .finder()
+                .await_robot(&self.name, None)?
+                .watch(&self.name)?,
+            false => Box::new(Observer::open(&self.name, false)?),
+        };
+        // A wrong field is reported at once, if the type is known. Text has no fields before it comes.
+        let known = watcher.format().filter(|it| !matches!(it, Format::Text));
+        let mut curves = known.map(|it| self.curves(&it, &[], None)).transpose()?;
+        let waiting = match watcher.has_writer() {
+            true => "waiting for a writer".into(),
+            false => format!("waiting for a writer{}", watcher.suggestion()),
+        };
         let mut screen = Screen::open("`roplat echo --json`")?;
         let began = Instant::now();
         let (mut due, mut is_paused, mut missed) = (began, false, 0);
@@ -69,15 +83,21 @@ impl Plot {
             while taken < BATCH
                 && let Some(message) = watcher.poll()?
             {
-                let curves = match &mut curves {
-                    Some(curves) if curves.generation == message.generation => curves,
-                    other => other.insert(self.curves(message.schema, message.generation)?),
-                };
-                let value = curves.decoder.decode(message.bytes)?;
-                for (path, curve) in &mut curves.all {
-                    path.number(value.clone()).inspect(|it| curve.add(now, *it));
-                }
                 taken += 1;
+                let generation = Some(message.generation);
+                let curves = match &mut curves {
+                    Some(curves) if curves.generation == generation => curves,
+                    other => {
+                        other.insert(self.curves(message.format, message.bytes, generation)?)
+                    }
+                };
+                let Ok(value) = message.format.decode(message.bytes).map(Numbers::from) else {
+                    missed += 1;
+                    continue;
+                };
+                for (path, curve) in &mut curves.all {
+                    path.number(&value).inspect(|it| curve.add(now, *it));
+                }
             }
             missed += watcher.take_losses().total();
             match screen.input(if taken == BATCH {
@@ -112,11 +132,10 @@ impl Plot {
         }
     }
 
-    fn curves(&self, schema: &Schema, generation: u64) -> Result<Curves> {
-        let paths = field::resolve(schema, &self.fields)?.into_iter();
+    fn curves(&self, format: &Format, first: &[u8], generation: Option<u64>) -> Result<Curves> {
+        let paths = field::resolve(format, first, &self.fields)?.into_iter();
         Ok(Curves {
             generation,
-            decoder: Decoder::new(schema),
             all: (paths.map(|path| (path, Curve::new(self.window.as_secs_f64())))).collect(),
         })
     }
@@ -136,7 +155,7 @@ impl Plot {
         let [title, key, chart, help] =
             Layout::vertical([Length(1), Length(rows as u16), Fill(1), Length(1)])
                 .areas(frame.area());
-        let heading = [escaped(&self.channel).bold(), "  ".into(), status.yellow()];
+        let heading = [escaped(&self.name).bold(), "  ".into(), status.yellow()];
         frame.render_widget(Line::from_iter(heading), title);
         frame.render_widget(Paragraph::new(legend).wrap(Wrap { trim: true }), key);
         frame.render_widget("q quit   Space pause".dim(), help);

@@ -1,4 +1,4 @@
-//! `roplat record`. One thread finds channels, one copies their messages, and one writes the file,
+//! `roplat record`. One thread finds channels and topics, one copies their messages, and one writes the file,
 //! so that neither a slow disk nor a large directory makes the copying late.
 
 mod discovery;
@@ -20,6 +20,7 @@ use self::discovery::Discovery;
 use self::scribe::Scribe;
 use self::track::Track;
 use crate::names::Selection;
+use crate::robot::Choice;
 use crate::stop::Stop;
 use crate::watcher::{PAUSE, seconds};
 use crate::{Result, json, recording, terminal};
@@ -29,7 +30,7 @@ const COUNT_EVERY: Duration = Duration::from_millis(250);
 /// The most messages taken from one channel before the others get their turn.
 const BATCH: usize = 1024;
 
-/// Record channels to an MCAP file until Ctrl-C, taking nothing from their readers
+/// Record channels and topics to an MCAP file until Ctrl-C, taking nothing from their readers
 #[derive(clap::Args)]
 pub(crate) struct Record {
     /// The file to write
@@ -52,6 +53,8 @@ pub(crate) struct Record {
     /// Print the counts as a JSON array
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    choice: Choice,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -67,7 +70,7 @@ impl Record {
         let mut files = getrlimit(Resource::Nofile);
         files.current = files.maximum;
         setrlimit(Resource::Nofile, files)?;
-        let (discovery, mut tracks) = Discovery::start(self.selection.clone())?;
+        let (discovery, mut tracks) = Discovery::start(self.selection.clone(), &self.choice)?;
         let compression = self.compression.map(|method| match method {
             Method::Lz4 => Compression::Lz4,
             Method::Zstd => Compression::Zstd,
@@ -107,7 +110,7 @@ impl Record {
         self.report(&tracks, out)?;
         match tracks.iter().filter(|track| track.has_failed()).count() + discovery.failures() {
             0 => Ok(()),
-            failed => Err(format!("{failed} of the channels could not be followed").into()),
+            failed => Err(format!("{failed} of the names could not be followed").into()),
         }
     }
 

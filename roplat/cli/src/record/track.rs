@@ -1,26 +1,30 @@
 //! One name that is being recorded.
 
+use std::collections::HashMap;
+
 use super::scribe::Scribe;
-use crate::recording::{Content, Stream};
-use crate::watcher::Watcher;
+use crate::recording::Stream;
+use crate::watcher::Source;
 use crate::{Result, terminal};
 
 pub(super) struct Track {
-    watcher: Watcher,
-    /// The watcher's generation, and the scribe's number for that generation's stream.
-    stream: Option<(u64, usize)>,
+    name: String,
+    source: Box<dyn Source>,
+    /// For each generation of the source, the scribe's number for its stream.
+    streams: HashMap<u64, usize>,
     has_failed: bool,
     pub(super) recorded: u64,
-    /// Overtaken, invalid, sent before the channel was found, or too many for the disk.
+    /// Overtaken, invalid, sent before the name was found, or too many for the disk.
     pub(super) missed: u64,
 }
 
 impl Track {
-    pub(super) fn new(mut watcher: Watcher) -> Self {
-        watcher.keep_long_history();
+    pub(super) fn new(name: &str, mut source: Box<dyn Source>) -> Self {
+        source.keep_long_history();
         Self {
-            watcher,
-            stream: None,
+            name: name.into(),
+            source,
+            streams: HashMap::new(),
             has_failed: false,
             recorded: 0,
             missed: 0,
@@ -28,7 +32,7 @@ impl Track {
     }
 
     pub(super) fn name(&self) -> &str {
-        self.watcher.name()
+        &self.name
     }
 
     pub(super) fn has_failed(&self) -> bool {
@@ -36,12 +40,12 @@ impl Track {
     }
 
     pub(super) fn unread(&mut self) -> usize {
-        self.watcher.unread()
+        self.source.unread()
     }
 
     /// Hands at most so many messages to the scribe, and says how many there were.
     ///
-    /// A channel that fails is reported once and tried again, and the others go on.
+    /// A source that fails is reported once and tried again, and the others go on.
     pub(super) fn copy(&mut self, most: usize, scribe: &mut Scribe) -> usize {
         let mut copy_one = |_: &usize| {
             self.copy_one(scribe).unwrap_or_else(|error| {
@@ -55,24 +59,20 @@ impl Track {
     }
 
     fn copy_one(&mut self, scribe: &mut Scribe) -> Result<bool> {
-        let Some(message) = self.watcher.poll()? else {
-            self.missed += self.watcher.take_losses().total();
+        let Some(message) = self.source.poll()? else {
+            self.missed += self.source.take_losses().total();
             return Ok(false);
         };
-        let stream = match self.stream {
-            Some((generation, stream)) if generation == message.generation => stream,
-            _ => {
-                let stream = scribe.add(Stream {
-                    name: message.name.into(),
-                    content: Content::Transparent(message.kind, message.schema.clone()),
-                });
-                self.stream.insert((message.generation, stream)).1
-            }
-        };
+        let stream = *self.streams.entry(message.generation).or_insert_with(|| {
+            scribe.add(Stream {
+                name: message.name.into(),
+                content: message.content.clone(),
+            })
+        });
         let copy = scribe
             .has_room(message.bytes)
             .then(|| message.bytes.to_vec());
-        self.missed += self.watcher.take_losses().total();
+        self.missed += self.source.take_losses().total();
         match copy {
             Some(copy) => {
                 self.recorded += 1;

@@ -11,10 +11,10 @@ use mcap::sans_io::{
     SummaryReaderOptions,
 };
 use mcap::{McapError, McapResult, Summary};
-use roplat::comm::Kind;
+use roplat::schema::Encoding;
 
-use super::{Content, FORMAT, FORMAT_KEY, KIND_KEY, LAYOUT_KEY, MISSED, Stream};
-use crate::Result;
+use super::*;
+use crate::{Result, topic};
 
 /// No record of a channel's message is larger.
 const LONGEST_RECORD: usize = 2 << 30;
@@ -103,9 +103,9 @@ impl Reader {
             ..Contents::default()
         };
         for (id, channel) in summary.channels {
-            let type_name =
-                (channel.schema.as_ref()).map_or(&channel.message_encoding, |schema| &schema.name);
-            let stream = stream(&channel.topic, type_name, &channel.metadata)?;
+            let schema = channel.schema.as_ref().map(|it| (&it.name, &*it.data));
+            let stored = stored_type(&channel.message_encoding, schema);
+            let stream = stream(&channel.topic, stored, &channel.metadata)?;
             contents.streams.insert(id, stream);
         }
         if let Some(index) = (summary.metadata_indexes.iter()).rfind(|index| index.name == MISSED) {
@@ -120,14 +120,18 @@ impl Reader {
     }
 
     fn scan(&mut self) -> Result<Contents> {
-        let (mut contents, mut type_names) = (Contents::default(), HashMap::new());
+        let (mut contents, mut schemas) = (Contents::default(), HashMap::new());
         let is_cut = self.records(0, |record| {
             match record {
-                Record::Schema { header, .. } => _ = type_names.insert(header.id, header.name),
+                Record::Schema { header, data } => {
+                    _ = schemas.insert(header.id, (header.name, data.into_owned()))
+                }
                 Record::Channel(channel) => {
-                    let type_name = type_names.get(&channel.schema_id);
-                    let type_name = type_name.unwrap_or(&channel.message_encoding);
-                    let stream = stream(&channel.topic, type_name, &channel.metadata)?;
+                    let schema = schemas
+                        .get(&channel.schema_id)
+                        .map(|(name, data)| (name, &data[..]));
+                    let stored = stored_type(&channel.message_encoding, schema);
+                    let stream = stream(&channel.topic, stored, &channel.metadata)?;
                     contents.streams.insert(channel.id, stream);
                 }
                 Record::Message { header, .. } => {
@@ -205,22 +209,54 @@ fn damaged(error: McapError) -> String {
     format!("it is damaged: {}", super::cause(error))
 }
 
-fn stream(name: &str, type_name: &str, metadata: &BTreeMap<String, String>) -> Result<Stream> {
+/// What MCAP itself says of a channel's messages. All but protobuf are bytes, which match any type.
+fn stored_type(encoding: &str, schema: Option<(&String, &[u8])>) -> MessageType {
+    let protobuf = schema.filter(|_| encoding == "protobuf");
+    MessageType {
+        encoding: protobuf.map_or(Encoding::Bytes, |_| Encoding::Protobuf),
+        name: schema.map_or(encoding, |(name, _)| name).to_owned().into(),
+        schema: protobuf.map_or(Vec::new(), |(_, data)| data.into()).into(),
+    }
+}
+
+fn stream(name: &str, stored: MessageType, metadata: &BTreeMap<String, String>) -> Result<Stream> {
+    use Encoding::*;
     let entry = |key| metadata.get(key).map_or("", String::as_str);
+    let damaged = |part| format!("the {part} of '{name}' is damaged");
+    let layout =
+        || (entry(LAYOUT_KEY).parse()).map_err(|error| format!("{}: {error}", damaged("layout")));
     let content = match entry(FORMAT_KEY) {
-        "" => Content::Encoded(type_name.into()),
-        FORMAT => {
+        "" => Content::Foreign(stored),
+        CHANNEL_FORMAT => {
             let mut kinds = [Kind::Ring, Kind::Latest].into_iter();
             let kind = kinds.find(|kind| kind.to_string() == entry(KIND_KEY));
-            let schema = entry(LAYOUT_KEY).parse();
-            Content::Transparent(
-                kind.ok_or_else(|| format!("the kind of '{name}' is damaged"))?,
-                schema.map_err(|error| format!("the layout of '{name}' is damaged: {error}"))?,
-            )
+            Content::Transparent(kind.ok_or_else(|| damaged("kind"))?, layout()?)
+        }
+        TOPIC_FORMAT => {
+            let mut encodings = [Bytes, Text, Protobuf, Transparent, Custom].into_iter();
+            let encoding = encodings.find(|it| topic::encoding_name(*it) == entry(ENCODING_KEY));
+            let message = match encoding.ok_or_else(|| damaged("encoding"))? {
+                Transparent => MessageType::transparent(&layout()?),
+                encoding => MessageType {
+                    encoding,
+                    name: entry(TYPE_KEY).to_owned().into(),
+                    schema: if encoding == Protobuf {
+                        stored.schema
+                    } else {
+                        Vec::new().into()
+                    },
+                },
+            };
+            let [robot, namespace] = [ROBOT_KEY, NAMESPACE_KEY].map(|key| entry(key).into());
+            Content::Topic {
+                message,
+                latched: entry(KIND_KEY) == LATCHED,
+                place: Place { robot, namespace },
+            }
         }
         other => {
             return Err(format!(
-                "'{name}' has recording format {other}, and this program reads format {FORMAT}"
+                "'{name}' has recording format {other}, and this program reads formats up to {TOPIC_FORMAT}"
             )
             .into());
         }

@@ -8,12 +8,13 @@ use mcap::records::{MessageHeader, Metadata};
 use mcap::write::NoSeek;
 use mcap::{Compression, McapResult, WriteOptions};
 
-use super::{Content, FORMAT, FORMAT_KEY, KIND_KEY, LAYOUT_KEY, MISSED, Mapping, Stream};
+use super::*;
+use crate::{format, topic};
 
 pub(crate) struct Writer {
     mcap: mcap::Writer<NoSeek<BufWriter<File>>>,
     /// For each stream, in the order added: its MCAP channel, and how to encode its messages.
-    streams: Vec<(u16, Option<Mapping>)>,
+    streams: Vec<(u16, Packing)>,
     encoded: Vec<u8>,
 }
 
@@ -35,22 +36,18 @@ impl Writer {
 
     /// Adds a stream. Streams are numbered from 0, in the order added.
     pub(crate) fn add(&mut self, Stream { name, content }: &Stream) -> McapResult<()> {
-        let (schema, encoding, metadata, mapping) = match content {
-            Content::Transparent(kind, schema) => {
-                let mapping = Mapping::of(schema);
-                let (type_name, descriptor) = mapping.describe(schema.id());
-                let metadata = [
-                    (FORMAT_KEY.into(), FORMAT.into()),
-                    (KIND_KEY.into(), kind.to_string()),
-                    (LAYOUT_KEY.into(), schema.to_string()),
-                ];
-                let id = self.mcap.add_schema(&type_name, "protobuf", &descriptor)?;
-                (id, "protobuf", metadata.into(), Some(mapping))
+        let packing = Packing::of(content);
+        let schema = match packing.describe() {
+            (_, descriptors) if descriptors.is_empty() => 0,
+            (type_name, descriptors) => {
+                self.mcap.add_schema(&type_name, "protobuf", &descriptors)?
             }
-            Content::Encoded(encoding) => (0, encoding.as_str(), BTreeMap::new(), None),
         };
-        let channel = self.mcap.add_channel(schema, name, encoding, &metadata)?;
-        self.streams.push((channel, mapping));
+        let metadata = metadata(content)
+            .into_iter()
+            .map(|(key, value)| (key.into(), value));
+        let channel = (self.mcap).add_channel(schema, name, "protobuf", &metadata.collect())?;
+        self.streams.push((channel, packing));
         Ok(())
     }
 
@@ -62,17 +59,14 @@ impl Writer {
         time: u64,
         message: &[u8],
     ) -> McapResult<()> {
-        let (channel_id, mapping) = &self.streams[stream];
+        let (channel_id, packing) = &self.streams[stream];
         let header = MessageHeader {
             channel_id: *channel_id,
             sequence: sequence as u32,
             log_time: time,
             publish_time: time,
         };
-        let data = mapping.as_ref().map_or(message, |mapping| {
-            mapping.encode(message, &mut self.encoded);
-            &self.encoded
-        });
+        let data = packing.pack(message, &mut self.encoded);
         self.mcap.write_to_known_channel(&header, data)
     }
 
@@ -93,5 +87,32 @@ impl Writer {
     /// Writes the index.
     pub(crate) fn finish(mut self) -> McapResult<()> {
         self.mcap.finish().map(drop)
+    }
+}
+
+fn metadata(content: &Content) -> Vec<(&'static str, String)> {
+    match content {
+        Content::Transparent(kind, schema) => vec![
+            (FORMAT_KEY, CHANNEL_FORMAT.into()),
+            (KIND_KEY, kind.to_string()),
+            (LAYOUT_KEY, schema.to_string()),
+        ],
+        Content::Topic {
+            message,
+            latched,
+            place,
+        } => {
+            let mut entries = vec![
+                (FORMAT_KEY, TOPIC_FORMAT.into()),
+                (KIND_KEY, if *latched { LATCHED } else { TOPIC }.into()),
+                (ENCODING_KEY, topic::encoding_name(message.encoding).into()),
+                (TYPE_KEY, message.name.to_string()),
+                (ROBOT_KEY, place.robot.clone()),
+                (NAMESPACE_KEY, place.namespace.clone()),
+            ];
+            entries.extend(format::layout(message).map(|it| (LAYOUT_KEY, it.to_string())));
+            entries
+        }
+        Content::Foreign(_) => Vec::new(),
     }
 }

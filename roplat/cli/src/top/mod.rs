@@ -1,6 +1,7 @@
 //! `roplat top`.
 
 mod sample;
+mod topics;
 mod view;
 
 use std::io::Write;
@@ -8,12 +9,13 @@ use std::time::{Duration, Instant};
 
 use self::sample::Sampler;
 use self::view::View;
+use crate::robot::Choice;
 use crate::screen::{Input, Screen};
 use crate::stop::GLANCE;
 use crate::watcher::seconds;
 use crate::{Result, json};
 
-/// Show channels, the domains of systems and what is wrong with them, live
+/// Show channels, topics, nodes, the domains of systems and what is wrong with them, live
 #[derive(clap::Args)]
 pub(crate) struct Top {
     /// The time between updates
@@ -25,11 +27,13 @@ pub(crate) struct Top {
     /// Stop after this many updates
     #[arg(long, short = 'n', requires = "json", value_parser = clap::value_parser!(u64).range(1..))]
     count: Option<u64>,
+    #[command(flatten)]
+    choice: Choice,
 }
 
 impl Top {
     pub(crate) fn run(self, out: &mut impl Write) -> Result {
-        let mut sampler = Sampler::default();
+        let mut sampler = Sampler::new(&self.choice);
         let mut sample = sampler.take()?;
         if self.json {
             for _ in 0..self.count.unwrap_or(u64::MAX) {

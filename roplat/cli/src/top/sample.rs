@@ -10,8 +10,10 @@ use roplat::schema::Schema;
 use roplat::system::{Spread, Statistics};
 use serde::Serialize;
 
+use super::topics::{Meter, Topic};
 use crate::doctor::{self, Finding};
 use crate::names::SYSTEMS;
+use crate::robot::{Choice, Node, Place};
 use crate::{Result, channel};
 
 #[derive(Serialize)]
@@ -19,6 +21,9 @@ pub(super) struct Sample {
     pub(super) directory: String,
     pub(super) memory: u64,
     pub(super) channels: Vec<Channel>,
+    pub(super) robot: Option<Place>,
+    pub(super) topics: Vec<Topic>,
+    pub(super) nodes: Vec<Node>,
     pub(super) domains: Vec<Domain>,
     pub(super) diagnostics: Vec<Finding>,
 }
@@ -50,8 +55,8 @@ pub(super) struct Domain {
     pub(super) worst_busy: f64,
 }
 
-#[derive(Default)]
 pub(super) struct Sampler {
+    link: Meter,
     /// When the last sample was taken, and what each channel had sent by then.
     taken: Option<Instant>,
     sent: HashMap<String, u64>,
@@ -59,6 +64,15 @@ pub(super) struct Sampler {
 }
 
 impl Sampler {
+    pub(super) fn new(choice: &Choice) -> Self {
+        Self {
+            link: Meter::new(choice),
+            taken: None,
+            sent: HashMap::new(),
+            domains: HashMap::new(),
+        }
+    }
+
     pub(super) fn take(&mut self) -> Result<Sample> {
         let (rendezvous, now) = (Rendezvous::default(), Instant::now());
         let all = rendezvous.list()?;
@@ -115,12 +129,19 @@ impl Sampler {
                 });
             }
         }
+        let link = self.link.read()?;
+        let mut diagnostics = doctor::of_channels(&all);
+        diagnostics.extend(link.health.diagnostics);
+        diagnostics.sort_by_key(|finding| finding.level);
         Ok(Sample {
             directory: rendezvous.directory()?.display().to_string(),
-            memory: all.iter().map(|info| info.memory).sum(),
+            memory: link.memory + all.iter().map(|info| info.memory).sum::<u64>(),
             channels,
             domains,
-            diagnostics: doctor::of_channels(&all),
+            diagnostics,
+            robot: link.place,
+            topics: link.topics,
+            nodes: link.health.nodes,
         })
     }
 

@@ -9,15 +9,19 @@ use ratatui::text::{Line, Text};
 use ratatui::widgets::{Cell, Row, Table};
 
 use super::sample::{Channel, Domain, Sample};
+use super::topics::Topic;
 use crate::doctor::{Finding, Level};
-use crate::terminal::{self, escaped};
+use crate::robot::Node;
+use crate::terminal::{self, escaped, or_dash};
+
+const PANES: usize = 5;
 
 #[derive(Default)]
 pub(super) struct View {
     order: Order,
     /// The pane that the arrows scroll, and the first row of each.
     focus: usize,
-    offsets: [usize; 3],
+    offsets: [usize; PANES],
 }
 
 #[derive(Clone, Copy, Default)]
@@ -61,40 +65,70 @@ impl View {
             Order::Rate => -(channel.hz.unwrap_or(0.0).ceil() as i64),
             Order::Backlog => -(channel.backlog.unwrap_or(0) as i64),
         });
+        let mut topics = Vec::from_iter(&sample.topics);
+        topics.sort_by_key(|topic| match self.order {
+            Order::Name => 0,
+            Order::Rate => -(topic.hz.unwrap_or(0.0).ceil() as i64),
+            Order::Backlog => -(topic.lost as i64),
+        });
         let panes = [
             channel_pane(&channels),
+            topic_pane(&topics),
+            node_pane(&sample.nodes),
             domain_pane(&sample.domains),
             diagnostic_pane(&sample.diagnostics),
         ];
         if panes[self.focus].rows.is_empty() {
-            self.focus = (self.focus + 1..panes.len())
+            self.focus = (self.focus + 1..PANES)
+                .chain(0..self.focus)
                 .find(|it| !panes[*it].rows.is_empty())
                 .unwrap_or(0);
         }
 
         let [title, body, help] =
             Layout::vertical([Length(1), Fill(1), Length(1)]).areas(frame.area());
-        let height = |pane: &Pane, share: u16| match pane.rows.len() {
-            0 => Length(0),
-            rows => Length((rows + 1).min(usize::from(body.height / share)) as u16),
-        };
-        let areas: [Rect; 3] =
-            Layout::vertical([Fill(1), height(&panes[1], 3), height(&panes[2], 4)]).areas(body);
+        let mut wanted = panes.each_ref().map(|pane| match pane.rows.len() {
+            0 => 0,
+            rows => rows + 1,
+        });
+        if wanted == [0; PANES] {
+            wanted[0] = 1;
+        }
+        let areas: [Rect; PANES] = Layout::vertical(share(wanted, body.height)).areas(body);
         for (index, (pane, area)) in panes.into_iter().zip(areas).enumerate() {
             pane.render(frame, area, &mut self.offsets[index], index == self.focus);
         }
-        let summary = format!(
-            "{} channels, {} domains, {} in {}",
+        let link = sample.robot.as_ref().map_or_else(String::new, |place| {
+            format!(
+                "{place}: {} nodes, {} topics; ",
+                sample.nodes.len(),
+                sample.topics.len()
+            )
+        });
+        let summary = escaped(format_args!(
+            "{link}{} channels, {} domains, {} in {}",
             sample.channels.len(),
             sample.domains.len(),
             terminal::bytes(sample.memory as f64),
-            escaped(&sample.directory)
-        );
+            sample.directory
+        ));
         frame.render_widget(summary.bold(), title);
-        let order = ["name", "rate", "backlog"][self.order as usize];
+        let order = ["name", "rate", "backlog and losses"][self.order as usize];
         let keys = format!("q quit   ↑↓ scroll   Tab next table   s sort (by {order})");
         frame.render_widget(keys.dim(), help);
     }
+}
+
+/// Each pane gets the rows that it wants, or an even share of what the smaller ones leave.
+fn share(wanted: [usize; PANES], mut left: u16) -> [Constraint; PANES] {
+    let mut order = Vec::from_iter(0..PANES);
+    order.sort_by_key(|pane| wanted[*pane]);
+    let mut heights = [0; PANES];
+    for (served, pane) in order.into_iter().enumerate() {
+        heights[pane] = wanted[pane].min(usize::from(left) / (PANES - served)) as u16;
+        left -= heights[pane];
+    }
+    heights.map(Length)
 }
 
 impl Pane {
@@ -170,6 +204,58 @@ fn channel_pane(channels: &[&Channel]) -> Pane {
     }
 }
 
+fn topic_pane(topics: &[&Topic]) -> Pane {
+    let row = |topic: &&Topic| {
+        // A protobuf package would leave no room for the message's own name.
+        let short = |name: &str| name.rsplit('.').next().unwrap_or_default().to_owned();
+        let cells = [
+            Some(topic.name.clone()),
+            topic.type_name.as_deref().map(short),
+            Some(topic.publishers.join(", ")).filter(|names| !names.is_empty()),
+            Some(topic.subscribers.to_string()),
+            topic.hz.map(rate),
+            Some(topic.lost.to_string()),
+        ];
+        let colour = match topic.newly_lost {
+            0 => Color::Reset,
+            _ => Color::Yellow,
+        };
+        (cells.map(or_dash).into(), colour)
+    };
+    Pane {
+        columns: &[
+            ("TOPIC", Fill(4)),
+            ("TYPE", Fill(3)),
+            ("PUBLISHERS", Fill(3)),
+            ("READ", Length(4)),
+            ("HZ", Length(6)),
+            ("LOST", Length(11)),
+        ],
+        rows: topics.iter().map(row).collect(),
+    }
+}
+
+fn node_pane(nodes: &[Node]) -> Pane {
+    let row = |node: &Node| {
+        let colour = match node.health.as_deref() {
+            Some("ok") | None => Color::Reset,
+            Some("warning") => Color::Yellow,
+            Some(_) => Color::Red,
+        };
+        (node.cells().into(), colour)
+    };
+    Pane {
+        columns: &[
+            ("NODE", Fill(1)),
+            ("PROCESS", Fill(1)),
+            ("STATE", Length(12)),
+            ("HEALTH", Length(7)),
+            ("UPTIME", Length(10)),
+        ],
+        rows: nodes.iter().map(row).collect(),
+    }
+}
+
 fn domain_pane(domains: &[Domain]) -> Pane {
     let row = |domain: &Domain| {
         let cells = [
@@ -214,13 +300,9 @@ fn diagnostic_pane(findings: &[Finding]) -> Pane {
         (vec![finding.text.clone()], colour)
     };
     Pane {
-        columns: &[("DIAGNOSTICS (roplat doctor has the remedies)", Fill(1))],
+        columns: &[("DIAGNOSTICS (roplat doctor has remedies)", Fill(1))],
         rows: findings.iter().map(row).collect(),
     }
-}
-
-fn or_dash(cell: Option<String>) -> String {
-    cell.unwrap_or_else(|| "-".into())
 }
 
 /// Names differ at both ends, so they lose their middle. A sentence loses its end.

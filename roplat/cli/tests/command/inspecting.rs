@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::lab::{Lab, Order, ROPLAT, Run, words};
 
 /// The status, and each finding as `level check: text → remedy`.
-fn findings(run: Run) -> (i32, Vec<String>) {
+pub fn findings(run: Run) -> (i32, Vec<String>) {
     let (status, out, _) = run.finish();
     let line = |finding: Value| {
         let [level, check, text, remedy] =
@@ -28,7 +28,7 @@ fn findings(run: Run) -> (i32, Vec<String>) {
 }
 
 #[track_caller]
-fn expect(findings: &[String], start: &str, part: &str) {
+pub fn expect(findings: &[String], start: &str, part: &str) {
     let is_it = |line: &String| line.starts_with(start) && line.contains(part);
     assert!(
         findings.iter().any(is_it),
@@ -130,22 +130,27 @@ fn a_mistyped_name_gets_a_suggestion() {
     assert!(lab.run("ehco").2.contains("'echo'"));
 }
 
-#[test]
-fn bash_completes_commands_options_and_live_channels() {
-    let lab = Lab::new();
-    let _writer = lab.meet().publisher::<u8>("lab/pose").unwrap();
+/// What bash makes of a tab after these words.
+pub fn complete(lab: &Lab, typed: &str) -> String {
     let script = r#"PATH=${0%/*}:$PATH; source <(roplat completion bash)
         read -r -a call < <(complete -p roplat)
         COMP_WORDS=(roplat "$@") COMP_CWORD=$# COMP_TYPE=9
         "${call[-2]}" roplat "${!#}" 2>/dev/null; echo "${COMPREPLY[@]}""#;
+    let mut bash = Command::new("bash");
+    bash.args(["-c", script, ROPLAT]).args(typed.split(' '));
+    lab.spawn(&mut bash).finish().1.trim().into()
+}
+
+#[test]
+fn bash_completes_commands_options_and_live_channels() {
+    let lab = Lab::new();
+    let _writer = lab.meet().publisher::<u8>("lab/pose").unwrap();
     for (typed, completed) in [
         ("rec", "record"),
         ("play --lo", "--loop"),
         ("echo la", "lab/pose"),
     ] {
-        let mut bash = Command::new("bash");
-        bash.args(["-c", script, ROPLAT]).args(typed.split(' '));
-        assert_eq!(lab.spawn(&mut bash).finish().1.trim(), completed);
+        assert_eq!(complete(&lab, typed), completed);
     }
 }
 

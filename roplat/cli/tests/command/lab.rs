@@ -12,6 +12,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 
 pub const ROPLAT: &str = env!("CARGO_BIN_EXE_roplat");
+pub const MANUAL: &str = include_str!("../../../../docs/command.md");
 /// How long a test waits for something that must happen.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -59,6 +60,19 @@ impl Lab {
     }
 
     pub fn spawn(&self, command: &mut Command) -> Run {
+        // A developer's shell may name a robot, or the way to one.
+        for name in [
+            "ROBOT_ID",
+            "NAMESPACE",
+            "LINK_CONNECT",
+            "LINK_PROFILE",
+            "LINK_LISTEN",
+        ] {
+            let name = format!("ROPLAT_{name}");
+            if command.get_envs().all(|(set, _)| *set != *name) {
+                command.env_remove(name);
+            }
+        }
         let mut child = command
             .env("ROPLAT_RUNTIME_DIR", self.0.path())
             .current_dir(&self.0)
@@ -134,6 +148,17 @@ impl Run {
 
     pub fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    /// Returns once it has stopped.
+    pub fn freeze(&self) {
+        self.signal(Signal::STOP);
+        let state = format!("/proc/{}/status", self.child.id());
+        eventually(|| {
+            std::fs::read_to_string(&state)
+                .unwrap()
+                .contains("(stopped)")
+        });
     }
 
     /// Ctrl-C.

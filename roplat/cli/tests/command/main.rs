@@ -5,6 +5,8 @@ mod bridging;
 mod inspecting;
 mod lab;
 mod launching;
+#[cfg(feature = "link")]
+mod link;
 mod publishing;
 mod recording;
 mod screens;

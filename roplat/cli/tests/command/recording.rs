@@ -50,13 +50,13 @@ fn zoo() -> Zoo {
     }
 }
 
-fn record(lab: &Lab, line: &str) -> Run {
+pub fn record(lab: &Lab, line: &str) -> Run {
     let mut run = lab.start(&format!("record --json -o {line}"));
     run.await_note("recording to");
     run
 }
 
-fn counts(run: Run) -> Value {
+pub fn counts(run: Run) -> Value {
     let (status, out, notes) = run.interrupt();
     assert_eq!(status, 0, "{notes}");
     serde_json::from_str(&out).unwrap()
@@ -109,7 +109,7 @@ fn with_samples() -> Lab {
     lab
 }
 
-fn listed(lab: &Lab, key: &str) -> u64 {
+pub fn listed(lab: &Lab, key: &str) -> u64 {
     let (_, out, _) = lab.run("play r.mcap --list --json");
     serde_json::from_str(&out).map_or(0, |list: Value| list["names"][0][key].as_u64().unwrap_or(0))
 }
@@ -135,11 +135,11 @@ fn format_1_still_plays_and_a_later_one_is_named() {
     let key = b"roplat.format\x01\0\0\0";
     let mut later = FORMAT_1.to_vec();
     let place = later.windows(key.len()).rposition(|bytes| bytes == key);
-    later[place.unwrap() + key.len()] = b'2';
+    later[place.unwrap() + key.len()] = b'3';
     fs::write(lab.path("r.mcap"), later).unwrap();
     lab.refuses(
         "play r.mcap",
-        "recording format 2, and this program reads format 1",
+        "recording format 3, and this program reads formats up to 2",
     );
 }
 
@@ -149,7 +149,7 @@ fn channels_are_found_as_they_appear_and_what_came_before_is_counted() {
     let open = |name| lab.meet().publisher::<u64>(name).unwrap();
     let _unwanted = ["lab/noise", "other"].map(open);
     let run = record(&lab, "r.mcap lab/* -x *noise");
-    run.signal(Signal::STOP);
+    run.freeze();
     let mut late = open("lab/late");
     (1..=5).for_each(|number| late.publish(number));
     run.signal(Signal::CONT);
@@ -170,9 +170,7 @@ fn a_hiccup_costs_nothing_and_a_long_stall_is_counted_in_the_file() {
         let lab = Lab::new();
         let mut ticks = lab.meet().publisher::<u64>("ticks").unwrap();
         let run = record(&lab, "r.mcap");
-        run.signal(Signal::STOP);
-        let state = format!("/proc/{}/status", run.child.id());
-        eventually(|| fs::read_to_string(&state).unwrap().contains("(stopped)"));
+        run.freeze();
         (0..sent).for_each(|number| ticks.publish(number));
         run.signal(Signal::CONT);
         let missed = counts(run)[0]["missed"].as_u64().unwrap();

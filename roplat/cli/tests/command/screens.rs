@@ -14,14 +14,14 @@ use serde_json::{Value, json};
 
 use crate::lab::{Lab, Order, ROPLAT, Step, eventually, order};
 
-struct Terminal {
+pub struct Terminal {
     child: Child,
     keyboard: File,
     output: Arc<Mutex<Vec<u8>>>,
 }
 
 impl Terminal {
-    fn open(lab: &Lab, line: &str, columns: u16, rows: u16) -> Self {
+    pub fn open(lab: &Lab, line: &str, columns: u16, rows: u16) -> Self {
         let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
         let keyboard = File::from(openpt(flags).unwrap());
         unlockpt(&keyboard).unwrap();
@@ -85,15 +85,15 @@ impl Terminal {
             .collect()
     }
 
-    fn shows(&self, text: &str) -> bool {
+    pub fn shows(&self, text: &str) -> bool {
         self.rows().iter().any(|row| row.contains(text))
     }
 
-    fn press(&mut self, keys: &str) {
+    pub fn press(&mut self, keys: &str) {
         self.keyboard.write_all(keys.as_bytes()).unwrap();
     }
 
-    fn quit(mut self, keys: &str) {
+    pub fn quit(mut self, keys: &str) {
         self.press(keys);
         assert!(self.child.wait().unwrap().success());
         assert!(

@@ -277,10 +277,13 @@ fn mistakes_get_a_status_and_a_reason() {
 fn the_manual_s_examples_run() {
     let lab = Lab::new();
     let mut publisher = lab.meet().publisher::<Order>("lab/orders").unwrap();
-    let examples: Vec<_> = include_str!("../../../../docs/command.md")
-        .lines()
-        .filter_map(|line| line.strip_prefix("$ roplat "))
-        .collect();
+    // The examples from there on need a robot.
+    let (manual, _) = crate::lab::MANUAL.split_once("\n## Link\n").unwrap();
+    let examples = Vec::from_iter(
+        manual
+            .lines()
+            .filter_map(|line| line.strip_prefix("$ roplat ")),
+    );
     assert!(examples.len() >= 5);
     let _observers =
         ["lab/gain", "lab/goal"].map(|name| lab.meet().open_reader(name, Role::Observer, None));

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use crate::{Result, names};
 
-pub(crate) fn payload(schema: &Schema, text: &str) -> Result<Vec<u8>> {
+pub(super) fn payload(schema: &Schema, text: &str) -> Result<Vec<u8>> {
     let value: Value =
         serde_json::from_str(text).map_err(|error| format!("the message is no JSON: {error}"))?;
     let mut bytes = vec![0; schema.head_size()];
