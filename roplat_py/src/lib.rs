@@ -60,12 +60,15 @@ mod native {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-    #[cfg(feature = "link")]
     #[pymodule_init]
-    fn add_link(module: &Bound<'_, PyModule>) -> PyResult<()> {
-        let link = pyo3::wrap_pymodule!(crate::link::native)(module.py());
-        let modules = module.py().import("sys")?.getattr("modules")?;
-        modules.set_item("roplat._link", link)
+    fn add_link(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+        #[cfg(feature = "link")]
+        {
+            let link = pyo3::wrap_pymodule!(crate::link::native)(_module.py());
+            let modules = _module.py().import("sys")?.getattr("modules")?;
+            modules.set_item("roplat._link", link)?;
+        }
+        Ok(())
     }
 
     /// Runs the `roplat` command, and gives its exit status.

@@ -18,7 +18,7 @@ from support import PATIENCE, Inbox, eventually, in_thread
 WAITS = {
     "recv": ('node.subscriber("/t", str)', "it.recv()"),
     "wait": ('node.subscriber("/t", str)', "it.wait()"),
-    "subscribers": ('node.advertise("/t", str)', "it.wait_for_subscribers()"),
+    "subscribers": ('node.advertise("/lonely", str)', "it.wait_for_subscribers()"),
     "call": ('node.create_client("/s", str, str)', 'it.call("")'),
     "server": ('node.create_client("/s", str, str)', "it.wait_for_server()"),
     "parameter": ('node.parameters_of("nobody")', 'it.set("gain", 1)'),
@@ -55,7 +55,9 @@ CALLBACKS = {
         ),
     ),
 }
-CONFIGURE = roplat.msgs.LifecycleCommand(transition=link.Transition.CONFIGURE).SerializeToString()
+CONFIGURE = roplat.msgs.LifecycleCommand(
+    transition=link.LifecycleTransition.CONFIGURE
+).SerializeToString()
 PRELUDE = """
 roplat.init("lab")
 node = roplat.create_node("child")

@@ -143,7 +143,7 @@ def test_the_registry_describes_nodes(node):
 
         def described():
             found = registry.nodes()[0]
-            return found.health is link.Health.ERROR and found.info and found
+            return found.health is link.HealthState.ERROR and found.info and found
 
         status = eventually(described)
         assert (status.name, status.heartbeat.health) == ("lidar", msgs.HEALTH_STATE_ERROR)
@@ -219,20 +219,20 @@ def test_lifecycle(node):
 
     def handle(transition):
         made.append(transition)
-        assert transition is not link.Transition.DEACTIVATE
+        assert transition is not link.LifecycleTransition.DEACTIVATE
 
-    assert node.lifecycle_state() is link.State.ACTIVE
+    assert node.lifecycle_state() is link.LifecycleState.ACTIVE
     with node.manage_lifecycle(handle) as lifecycle:
-        assert lifecycle.transition("configure") is link.State.INACTIVE
+        assert lifecycle.transition("configure") is link.LifecycleState.INACTIVE
         with pytest.raises(roplat.InvalidArgument, match="its state is"):
-            lifecycle.transition(link.Transition.RESET_ERROR)
+            lifecycle.transition(link.LifecycleTransition.RESET_ERROR)
         types = msgs.LifecycleCommand, msgs.LifecycleCommandResponse
-        command = msgs.LifecycleCommand(transition=link.Transition.ACTIVATE)
+        command = msgs.LifecycleCommand(transition=link.LifecycleTransition.ACTIVATE)
         reply = node.create_client("/lifecycle/test/command", *types).call(command, PATIENCE)
-        assert reply.state == node.lifecycle_state() == link.State.ACTIVE
+        assert reply.state == node.lifecycle_state() == link.LifecycleState.ACTIVE
         with pytest.raises(roplat.HandlerFailed, match="AssertionError"):
             lifecycle.transition("deactivate")
-        assert lifecycle.transition("reset_error") is link.State.UNCONFIGURED
+        assert lifecycle.transition("reset_error") is link.LifecycleState.UNCONFIGURED
     assert list(map(str, made)) == ["configure", "activate", "deactivate", "reset_error"]
 
 
@@ -251,16 +251,9 @@ def test_logs(node):
 
 
 @pytest.mark.parametrize(
-    ("ours", "name"),
-    [
-        (link.Health, "HealthState"),
-        (link.State, "LifecycleState"),
-        (link.Transition, "LifecycleTransition"),
-        (link.LogLevel, "LogLevel"),
-        (link.NodeKind, "NodeKind"),
-    ],
+    "name", ["HealthState", "LifecycleState", "LifecycleTransition", "LogLevel", "NodeKind"]
 )
-def test_an_enum_has_the_numbers_of_the_built_in_one(ours, name):
-    theirs = getattr(msgs, name)
+def test_an_enum_has_the_numbers_of_the_built_in_one(name):
+    ours, theirs = getattr(link, name), getattr(msgs, name)
     assert {*ours, 0} == set(theirs.values())
     assert all(theirs.Name(member).endswith(f"_{member.name}") for member in ours)

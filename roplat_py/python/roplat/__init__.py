@@ -90,3 +90,6 @@ else:
         if name in ("context", "create_node", "init", "shutdown", "spin"):
             return getattr(importlib.import_module("roplat.link"), name)
         raise AttributeError(f"module 'roplat' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

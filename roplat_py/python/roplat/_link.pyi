@@ -19,14 +19,14 @@ from roplat._records import (
     Connection,
     Diagnostic,
     Endpoint,
+    LifecycleState,
+    LifecycleTransition,
     LivelinessEvent,
     MessageType,
     NodeEvent,
     NodeStatus,
-    State,
     Statistics,
     Tls,
-    Transition,
 )
 
 __all__ = [
@@ -189,8 +189,8 @@ class Node(Handle):
     ) -> None: ...
     def describe(self, kind: int | str, version: str) -> None: ...
     def create_timer(self, period: float, callback: Callable[[], object]) -> Timer: ...
-    def lifecycle_state(self) -> State: ...
-    def manage_lifecycle(self, handler: Callable[[Transition], object]) -> Lifecycle: ...
+    def lifecycle_state(self) -> LifecycleState: ...
+    def manage_lifecycle(self, handler: Callable[[LifecycleTransition], object]) -> Lifecycle: ...
 
 @final
 class Publisher(Handle, Generic[_T]):
@@ -283,7 +283,7 @@ class Timer(Handle): ...
 
 @final
 class Lifecycle(Handle):
-    def transition(self, transition: int | str) -> State: ...
+    def transition(self, transition: int | str) -> LifecycleState: ...
 
 @final
 class Registry(Handle):

@@ -121,19 +121,19 @@ class NodeState(_Word):
     OFFLINE = enum.auto()
 
 
-class Health(_Number):
+class HealthState(_Number):
     """What a node's last heartbeat says."""
 
     UNSPECIFIED, OK, WARNING, ERROR, STALE = range(5)
 
 
-class State(_Number):
+class LifecycleState(_Number):
     """A state of a node's lifecycle."""
 
     UNCONFIGURED, INACTIVE, ACTIVE, FINALIZED, ERROR = range(1, 6)
 
 
-class Transition(_Number):
+class LifecycleTransition(_Number):
     """A step of a node's lifecycle."""
 
     CONFIGURE, ACTIVATE, DEACTIVATE, CLEANUP, SHUTDOWN, RESET_ERROR = range(1, 7)
@@ -243,7 +243,7 @@ class NodeStatus(NamedTuple):
     name: str
     instance_id: str
     state: NodeState
-    health: Health
+    health: HealthState
     encoded_info: bytes | None
     encoded_heartbeat: bytes | None
 

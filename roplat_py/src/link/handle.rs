@@ -167,6 +167,7 @@ impl Handle {
 
     fn is_forgotten(&self) -> bool {
         self.made.elapsed() < SHORT_LIFE
+            && self.process.is_current()
             && !self.callback.as_ref().is_some_and(|it| it.has_run())
             && (lock(&self.resource).as_ref()).is_some_and(|it| it.works_unattended())
     }

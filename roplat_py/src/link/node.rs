@@ -355,7 +355,11 @@ impl Node {
 
     /// The node's state. It is `ACTIVE` unless it is managed.
     fn lifecycle_state<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
-        records::member(slf.py(), "State", Self::raw(slf)?.lifecycle_state())
+        records::member(
+            slf.py(),
+            "LifecycleState",
+            Self::raw(slf)?.lifecycle_state(),
+        )
     }
 
     /// Makes the node `UNCONFIGURED`, and calls `handler` to carry out each transition, for as long
@@ -367,7 +371,8 @@ impl Node {
         let handle = Self::calling(slf, "the lifecycle", handler, |node, handler| {
             node.manage_lifecycle(move |transition| {
                 let outcome = handler.run(|function| {
-                    let transition = records::member(function.py(), "Transition", transition)?;
+                    let transition =
+                        records::member(function.py(), "LifecycleTransition", transition)?;
                     call(function, [transition]).map(drop)
                 });
                 outcome.map_err(|miss| miss.into_cause().into())
@@ -411,11 +416,14 @@ pub struct Lifecycle;
 impl Lifecycle {
     /// Makes a transition as a command would, and gives the new state. The handler runs on this thread.
     fn transition<'py>(slf: &Bound<'py, Self>, transition: &Object<'py>) -> PyResult<Object<'py>> {
-        let (py, transition) = (slf.py(), records::numbered(transition, "Transition")?);
+        let (py, transition) = (
+            slf.py(),
+            records::numbered(transition, "LifecycleTransition")?,
+        );
         let lifecycle = &*slf.as_super().get().open::<node::Lifecycle>(py)?;
         let state = py.detach(|| lifecycle.transition(transition));
         py.check_signals()?;
-        records::member(py, "State", state.or_raise()?)
+        records::member(py, "LifecycleState", state.or_raise()?)
     }
 }
 

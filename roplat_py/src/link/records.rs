@@ -89,7 +89,7 @@ pub fn node_status<'py>(py: Python<'py>, node: &NodeStatus) -> PyResult<Object<'
         &node.name,
         &node.instance_id,
         member(py, "NodeState", node.state)?,
-        member(py, "Health", node.health())?,
+        member(py, "HealthState", node.health())?,
         node.info.as_ref().map(Message::encode_to_vec),
         node.heartbeat.as_ref().map(Message::encode_to_vec),
     );

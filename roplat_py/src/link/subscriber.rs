@@ -229,10 +229,10 @@ impl Subscriber {
     /// What has become of its messages so far. Any thread may ask.
     fn statistics<'py>(slf: &Bound<'py, Self>) -> PyResult<Object<'py>> {
         let reading = slf.as_super().get().open::<Reading>(slf.py())?;
-        let counts = match reading.raw.try_lock() {
-            Ok(raw) => raw.statistics(),
-            Err(_) => *lock(&reading.counts),
-        };
+        if let Ok(raw) = reading.raw.try_lock() {
+            *lock(&reading.counts) = raw.statistics();
+        }
+        let counts = *lock(&reading.counts);
         records::statistics(slf.py(), counts)
     }
 
