@@ -8,3 +8,6 @@ endif()
 add_executable(demo_controller controller.cpp)
 target_link_libraries(demo_controller PRIVATE roplat::roplat)
 roplat_generate_messages(demo_controller src/messages.rs PYTHON python)
+
+add_executable(demo_motor motor.cpp)
+target_link_libraries(demo_motor PRIVATE roplat::roplat roplat::msgs)

@@ -28,6 +28,7 @@ ROOT = HERE.parents[1]
 BUILT = ROOT / "build/dev/tests/pairs"
 PEERS = {
     "rust": [ROOT / "target/debug/pairs-link-peer"],
+    "cpp": [BUILT / "pairs_link_peer"],
     "python": [sys.executable, HERE / "link_peer.py"],
 }
 ROUTER = [ROOT / "target/debug/roplat", "router", "--listen", "tcp/127.0.0.1:0"]
