@@ -296,7 +296,7 @@ typedef struct roplat_request {
 } roplat_request;
 
 // The value of a parameter. Only the field of its type counts.
-typedef struct roplat_value {
+typedef struct roplat_parameter_value {
   // A `roplat_value_type`.
   uint32_t value_type;
   bool bool_value;
@@ -305,14 +305,14 @@ typedef struct roplat_value {
   double double_value;
   // A string, or bytes.
   struct roplat_string string_value;
-} roplat_value;
+} roplat_parameter_value;
 
 // A parameter's name, type, default and limits.
 typedef struct roplat_declaration {
   // It has letters, digits, `_`, `-` and `.`.
   struct roplat_string name;
   // The parameter has the type of this.
-  struct roplat_value default_value;
+  struct roplat_parameter_value default_value;
   struct roplat_string description;
   // Whether a number must be from `least` to `most`.
   bool has_range;
@@ -328,7 +328,7 @@ typedef struct roplat_declaration {
 // A parameter's name and value.
 typedef struct roplat_parameter {
   struct roplat_string name;
-  struct roplat_value value;
+  struct roplat_parameter_value value;
 } roplat_parameter;
 
 // Parameters at one moment.
@@ -340,7 +340,7 @@ typedef struct roplat_parameter_list {
 // A parameter as it was declared, and its value.
 typedef struct roplat_definition {
   struct roplat_declaration declaration;
-  struct roplat_value value;
+  struct roplat_parameter_value value;
 } roplat_definition;
 
 // What a registry knows of one node. A watcher gets only the first three fields.
@@ -606,7 +606,8 @@ roplat_result roplat_get_parameter(struct roplat_handle *parameters,
                                    const char *name,
                                    uint32_t value_type,
                                    uint64_t timeout_ns,
-                                   roplat_result (*callback)(void*, const struct roplat_value*),
+                                   roplat_result (*callback)(void*,
+                                                             const struct roplat_parameter_value*),
                                    void *user);
 
 // Sets several parameters at one moment, or none if one of them cannot take its value.

@@ -2,12 +2,11 @@
 
 use std::cell::Cell;
 use std::ffi::{c_char, c_void};
-use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering::*};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use roplat::link::Context;
+use roplat::link::{Context, raw};
 use roplat::sys::fork::PerProcess;
 use roplat_ffi::support::{Code, Failed, Outcome, guard, null, optional_text};
 
@@ -92,9 +91,9 @@ impl Refusal {
         self.verdict == Code::RoplatMalformed as Verdict
     }
 
-    /// Has the Link thread that runs the callback report this, as it does a panic.
+    /// Has the Link thread that runs the callback report this.
     pub fn report(self) {
-        resume_unwind(Box::new(self.text))
+        raw::fail_callback(format!("failed: {}", self.text))
     }
 
     /// Like [`report`](Self::report), but it is no fault to have run into the context's closing.

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, TryLockError};
 use std::time::UNIX_EPOCH;
 
 use roplat::link::{self, ParseError, raw};
+use roplat::sys::fork::Process;
 use roplat_ffi::support::{Code, Failed, Outcome, guard, null, output, timeout};
 
 use crate::callback::{Callback, Refusal, Release, Verdict};
@@ -63,11 +64,14 @@ pub struct Statistics {
 pub struct Subscriber {
     reader: Arc<Mutex<(raw::Subscriber, Shape)>>,
     closer: raw::Closer,
+    process: Process,
 }
 
 impl Drop for Subscriber {
     fn drop(&mut self) {
-        self.closer.close();
+        if self.process.is_current() {
+            self.closer.close();
+        }
     }
 }
 
@@ -161,7 +165,11 @@ pub unsafe extern "C" fn roplat_create_subscriber(
         let reader = unsafe { open(node, topic, message_type) }?;
         let closer = reader.0.closer();
         let reader = Arc::new(Mutex::new(reader));
-        Ok(Object::Subscriber(Subscriber { reader, closer }))
+        Ok(Object::Subscriber(Subscriber {
+            reader,
+            closer,
+            process: Process::current(),
+        }))
     })
 }
 

@@ -22,7 +22,7 @@ using link::ProtobufMessage;
 /// Opens the global context. It stays open until `Shutdown` or the end of the process, whether or
 /// not the result is kept.
 inline link::Context Init(const RuntimeOptions& options) {
-  return link::Context(detail::open_context(roplat_init, options));
+  return static_cast<link::Context>(detail::open_context(roplat_init, options));
 }
 
 inline link::Context Init(const std::string& robot_id) {
@@ -30,7 +30,7 @@ inline link::Context Init(const std::string& robot_id) {
 }
 
 inline link::Context GlobalContext() {
-  return link::Context(detail::create(roplat_get_context, nullptr));
+  return detail::create<link::Context>(roplat_get_context, nullptr);
 }
 
 /// Makes a node in the global context.

@@ -7,15 +7,18 @@
 #include "messages.h"
 
 #define OK(call) EXPECT((call) == ROPLAT_OK)
-#define FAILS(code, words, call) \
-  EXPECT((call) == (code) && strstr(roplat_last_error(), words) != NULL)
+#define FAILS(code, words, call) EXPECT(fails(code, words, call))
 
 static const uint64_t patience = 30000000000;
 
 static roplat_string string_of(const char* text) { return (roplat_string){text, strlen(text)}; }
 
 static bool is(roplat_string text, const char* wanted) {
-  return text.size == strlen(wanted) && memcmp(text.data, wanted, text.size) == 0;
+  return (bool)(text.size == strlen(wanted) && memcmp(text.data, wanted, text.size) == 0);
+}
+
+static bool fails(roplat_result code, const char* words, roplat_result got) {
+  return (bool)(got == code && strstr(roplat_last_error(), words) != NULL);
 }
 
 static roplat_type pose_type(void) {
@@ -63,7 +66,7 @@ static roplat_result copy_reply(void* user, const roplat_string* reply) {
   return ROPLAT_OK;
 }
 
-static roplat_result copy_double(void* user, const roplat_value* value) {
+static roplat_result copy_double(void* user, const roplat_parameter_value* value) {
   *(double*)user = value->double_value;
   return ROPLAT_OK;
 }
@@ -117,7 +120,7 @@ TEST(c_serves_calls_and_has_parameters) {
   roplat_handle* remote = NULL;
   OK(roplat_open_parameters(node, NULL, &own));
   OK(roplat_open_parameters(node, "plain", &remote));
-  const roplat_value three = {.value_type = ROPLAT_VALUE_TYPE_INT, .int_value = 3};
+  const roplat_parameter_value three = {.value_type = ROPLAT_VALUE_TYPE_INT, .int_value = 3};
   OK(roplat_declare_parameter(
       own, &(roplat_declaration){.name = string_of("gain"), .default_value = three}));
   double gain = 0;

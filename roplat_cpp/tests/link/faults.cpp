@@ -63,29 +63,31 @@ void with_each_callback(
   int count = 0;
   const auto name = [&] { return "n" + std::to_string(++count); };
   const auto out = node->Advertise<int>(Topic("/event").Latched());
-  each([&](auto call) { return node->Subscribe<int>("/event", call); }, [&] { out.Publish(1); });
-  each([&](auto call) { return node->CreateTimer(1ms, call); }, [] {});
+  each([&](const auto& call) { return node->Subscribe<int>("/event", call); },
+       [&] { out.Publish(1); });
+  each([&](const auto& call) { return node->CreateTimer(1ms, call); }, [] {});
   each(
-      [&](auto call) {
+      [&](const auto& call) {
         return node->CreateService<int, int>("/event", [call](int) { return call(), 0; });
       },
       [&] { static_cast<void>(node->CreateClient<int, int>("/event").Call(0, 100ms)); });
   Token token;
-  each([&](auto call) { return node->WatchLiveliness("/tokens/*", call); },
+  each([&](const auto& call) { return node->WatchLiveliness("/tokens/*", call); },
        [&] { token = node->AnnounceToken("/tokens/" + name()); });
-  each([&](auto call) { return node->WatchDiagnostics(call); },
+  each([&](const auto& call) { return node->WatchDiagnostics(call); },
        [&] { node->Report(Level::Ok, name(), ""); });
-  each([&](auto call) { return node->Registry().Watch(call); }, [&] { make_node(name()); });
+  each([&](const auto& call) { return node->Registry().Watch(call); }, [&] { make_node(name()); });
   node->Parameters().Declare({"gain", 0});
-  each([&](auto call) { return node->Parameters().Watch(call); },
+  each([&](const auto& call) { return node->Parameters().Watch(call); },
        [&] { node->Parameters().Set("gain", ++count); });
   // The fourth field of a lifecycle command is its transition.
   const auto commands = node->CreateClient<ByteBuffer, ByteBuffer>("/lifecycle/tester/command");
-  each([&](auto call) { return node->ManageLifecycle(call); },
+  each([&](const auto& call) { return node->ManageLifecycle(call); },
        [&] {
          for (const auto transition :
               {LifecycleTransition::Configure, LifecycleTransition::ResetError}) {
-           static_cast<void>(commands.Call({4 << 3, static_cast<std::uint8_t>(transition)}, 100ms));
+           static_cast<void>(
+               commands.Call({4U << 3U, static_cast<std::uint8_t>(transition)}, 100ms));
          }
        });
 }
@@ -230,7 +232,7 @@ TEST(receives_that_give_up_lose_nothing) {
   const auto node = make_node();
   auto in = node->Subscribe<int>("/numbers");
   const auto out = node->Advertise<int>("/numbers");
-  const auto sender = std::async(std::launch::async, [&] {
+  auto sender = std::async(std::launch::async, [&] {
     for (int number = 0; number < 500; ++number) {
       out.Publish(number);
       std::this_thread::sleep_for(20us);
@@ -244,6 +246,7 @@ TEST(receives_that_give_up_lose_nothing) {
       std::this_thread::yield();
     }
   }
+  sender.get();
 }
 
 TEST(what_a_callback_throws_is_reported_and_the_handle_goes_on) {

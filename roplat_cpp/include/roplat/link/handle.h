@@ -88,11 +88,11 @@ class [[nodiscard]] Token : public Handle {
 namespace detail {
 
 /// Calls a C function whose last parameter stores a new handle.
-template <typename Function, typename... Arguments>
-roplat_handle* create(Function function, Arguments... arguments) {
+template <typename Made = roplat_handle*, typename Function, typename... Arguments>
+Made create(Function function, Arguments... arguments) {
   roplat_handle* created = nullptr;
   check(function(arguments..., &created));
-  return created;
+  return static_cast<Made>(created);
 }
 
 }  // namespace detail

@@ -59,7 +59,7 @@ class Node : public link::Handle {
   std::string InstanceId() const { return detail::texts(*this, ROPLAT_TEXT_INSTANCE_ID).at(0); }
 
   link::Context Context() const {
-    return link::Context(detail::create(roplat_get_context, handle()));
+    return detail::create<link::Context>(roplat_get_context, handle());
   }
 
   /// Its publishers, subscribers, servers and clients.
@@ -70,7 +70,7 @@ class Node : public link::Handle {
   /// Makes a publisher. A subscriber that is there before this returns gets its first message.
   template <typename T>
   link::Publisher<T> Advertise(const link::Topic& topic) const {
-    return link::Publisher<T>(open(roplat_advertise, topic, link::MessageTraits<T>::Type()));
+    return open<link::Publisher<T>>(roplat_advertise, topic, link::MessageTraits<T>::Type());
   }
 
   /// Calls `callback` with each message of the matching topics. It takes a `const T&`, and perhaps
@@ -83,8 +83,8 @@ class Node : public link::Handle {
   /// Makes a subscriber with no callback.
   template <typename T>
   link::Subscriber<T> Subscribe(const link::Topic& topic) const {
-    return link::Subscriber<T>(
-        open(roplat_create_subscriber, topic, link::MessageTraits<T>::Type()));
+    return open<link::Subscriber<T>>(roplat_create_subscriber, topic,
+                                     link::MessageTraits<T>::Type());
   }
 
   /// Another name for `Advertise`.
@@ -109,14 +109,14 @@ class Node : public link::Handle {
   /// Makes a client. Its server may start before or after it.
   template <typename Request, typename Response>
   link::Client<Request, Response> CreateClient(const std::string& name) const {
-    return link::Client<Request, Response>(open_client(name, link::MessageTraits<Request>::Type(),
-                                                       link::MessageTraits<Response>::Type()));
+    return open_client<link::Client<Request, Response>>(name, link::MessageTraits<Request>::Type(),
+                                                        link::MessageTraits<Response>::Type());
   }
 
   /// These deal in bytes, and announce types that are known only at run time.
   link::Publisher<link::ByteView> AdvertiseRaw(const link::Topic& topic,
                                                const link::MessageType& type) const {
-    return link::Publisher<link::ByteView>(open(roplat_advertise, topic, type));
+    return open<link::Publisher<link::ByteView>>(roplat_advertise, topic, type);
   }
   template <typename Callback>
   link::Subscription SubscribeRaw(const link::Topic& topic, const link::MessageType& type,
@@ -125,7 +125,7 @@ class Node : public link::Handle {
   }
   link::Subscriber<link::ByteBuffer> SubscribeRaw(const link::Topic& topic,
                                                   const link::MessageType& type) const {
-    return link::Subscriber<link::ByteBuffer>(open(roplat_create_subscriber, topic, type));
+    return open<link::Subscriber<link::ByteBuffer>>(roplat_create_subscriber, topic, type);
   }
   template <typename Handler>
   link::Service CreateServiceRaw(const std::string& name, const link::MessageType& request,
@@ -135,17 +135,17 @@ class Node : public link::Handle {
   link::Client<link::ByteView, link::ByteBuffer> CreateClientRaw(
       const std::string& name, const link::MessageType& request,
       const link::MessageType& response) const {
-    return link::Client<link::ByteView, link::ByteBuffer>(open_client(name, request, response));
+    return open_client<link::Client<link::ByteView, link::ByteBuffer>>(name, request, response);
   }
 
   /// Declares the token `/nodes/<node>`.
   link::Token AnnounceLiveliness() const {
-    return link::Token(detail::create(roplat_announce, handle(), nullptr));
+    return detail::create<link::Token>(roplat_announce, handle(), nullptr);
   }
 
   /// Declares a token of any name.
   link::Token AnnounceToken(const std::string& name) const {
-    return link::Token(detail::create(roplat_announce, handle(), detail::c_text(name)));
+    return detail::create<link::Token>(roplat_announce, handle(), detail::c_text(name));
   }
 
   /// Gives `callback` a `link::LivelinessEvent` for each matching token that is there, comes or
@@ -200,17 +200,17 @@ class Node : public link::Handle {
 
   /// The node's own parameters.
   core::Parameters Parameters() const {
-    return core::Parameters(detail::create(roplat_open_parameters, handle(), nullptr));
+    return detail::create<core::Parameters>(roplat_open_parameters, handle(), nullptr);
   }
 
   /// The way to the parameters of the node with this name, which may start later.
   RemoteParameters ParametersOf(const std::string& node) const {
-    return RemoteParameters(detail::create(roplat_open_parameters, handle(), detail::c_text(node)));
+    return detail::create<RemoteParameters>(roplat_open_parameters, handle(), detail::c_text(node));
   }
 
   /// Starts to follow all nodes, this one too. Those of this host are known when it returns.
   core::Registry Registry() const {
-    return core::Registry(detail::create(roplat_create_registry, handle()));
+    return detail::create<core::Registry>(roplat_create_registry, handle());
   }
 
   /// Makes the node `Unconfigured`, and has `handler` carry out each `LifecycleTransition`. If that
@@ -230,18 +230,21 @@ class Node : public link::Handle {
   }
 
  private:
-  roplat_handle* open(decltype(&roplat_advertise) function, const link::Topic& topic,
-                      const link::MessageType& type) const {
+  template <typename Made>
+  Made open(decltype(&roplat_advertise) function, const link::Topic& topic,
+            const link::MessageType& type) const {
     const roplat_topic terms = topic.view();
     const roplat_type message = detail::c_type(type);
-    return detail::create(function, handle(), &terms, &message);
+    return detail::create<Made>(function, handle(), &terms, &message);
   }
 
-  roplat_handle* open_client(const std::string& name, const link::MessageType& request,
-                             const link::MessageType& response) const {
+  template <typename Made>
+  Made open_client(const std::string& name, const link::MessageType& request,
+                   const link::MessageType& response) const {
     const roplat_type asks = detail::c_type(request);
     const roplat_type expects = detail::c_type(response);
-    return detail::create(roplat_create_client, handle(), detail::c_text(name), &asks, &expects);
+    return detail::create<Made>(roplat_create_client, handle(), detail::c_text(name), &asks,
+                                &expects);
   }
 
   template <typename T, typename Callback>
@@ -269,7 +272,7 @@ class Node : public link::Handle {
 
 inline std::shared_ptr<core::Node> link::Context::CreateNode(const std::string& name) const {
   return std::make_shared<core::Node>(
-      core::Node(detail::create(roplat_create_node, handle(), detail::c_text(name))));
+      detail::create<core::Node>(roplat_create_node, handle(), detail::c_text(name)));
 }
 
 }  // namespace roplat

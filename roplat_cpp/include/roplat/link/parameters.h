@@ -94,9 +94,9 @@ inline core::Definition definition_from_c(const roplat_definition& known) {
 
 template <typename T>
 T get_parameter(const link::Handle& parameters, const std::string& name, Timeout timeout) {
-  auto values = collect(value_from_c, roplat_get_parameter, parameters.handle(), c_text(name),
-                        value_type<T>(), timeout.nanos());
-  return value_as<T>(std::move(values.at(0)), name);
+  const auto values = collect(value_from_c, roplat_get_parameter, parameters.handle(), c_text(name),
+                              value_type<T>(), timeout.nanos());
+  return value_as<T>(values.at(0), name);
 }
 
 inline void set_parameters(const link::Handle& parameters, const core::Values& values,

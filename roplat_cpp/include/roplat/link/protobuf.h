@@ -14,10 +14,8 @@
 #include <concepts>
 #endif
 
-namespace roplat {
-
 #ifdef __cpp_concepts
-namespace link {
+namespace roplat::link {
 
 template <typename T>
 concept ProtobufMessage = requires(T msg, std::string* out, const void* data, int size) {
@@ -25,10 +23,10 @@ concept ProtobufMessage = requires(T msg, std::string* out, const void* data, in
   { msg.ParseFromArray(data, size) } -> std::same_as<bool>;
 };
 
-}  // namespace link
+}  // namespace roplat::link
 #endif
 
-namespace detail {
+namespace roplat::detail {
 
 template <template <typename> typename Use, typename T, typename = void>
 inline constexpr bool kAllows = false;
@@ -57,8 +55,8 @@ struct WholeObject {
 
 /// Adds `file` to `files` after its imports, unless it is there.
 template <typename File>
-void add_with_imports(const File* file,
-                      std::vector<const File*>& files) {  // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion): imports have no cycles.
+void add_with_imports(const File* file, std::vector<const File*>& files) {
   if (std::find(files.begin(), files.end(), file) == files.end()) {
     for (int index = 0; index < file->dependency_count(); ++index) {
       add_with_imports(file->dependency(index), files);
@@ -88,7 +86,6 @@ std::string descriptor_set() {
   return set->SerializeAsString();
 }
 
-}  // namespace detail
-}  // namespace roplat
+}  // namespace roplat::detail
 
 #endif

@@ -27,7 +27,7 @@ class Topic {
  public:
   template <typename Name,
             typename = std::enable_if_t<std::is_convertible_v<const Name&, std::string_view>>>
-  Topic(const Name& name) : name_(name) {}  // NOLINT(misc-explicit-constructor)
+  Topic(const Name& name) : name_(std::string_view(name)) {}  // NOLINT(misc-explicit-constructor)
 
   /// On either side: the publisher never waits, and a subscriber that is behind gets the newest
   /// `count`.

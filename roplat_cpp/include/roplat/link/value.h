@@ -61,11 +61,11 @@ std::uint32_t value_type() {
 
 /// The value of the parameter `name`, which is of `value_type<T>()`.
 template <typename T>
-T value_as(core::Value value, [[maybe_unused]] const std::string& name) {
+T value_as(const core::Value& value, [[maybe_unused]] const std::string& name) {
   if constexpr (std::is_same_v<T, core::Value>) {
     return value;
   } else {
-    auto& held = std::get<Held<T>>(value);
+    const auto& held = std::get<Held<T>>(value);
     if constexpr (std::is_arithmetic_v<T> && sizeof(T) < sizeof(Held<T>)) {
       if (held < std::numeric_limits<T>::lowest() || held > std::numeric_limits<T>::max()) {
         const std::string text =
@@ -73,12 +73,12 @@ T value_as(core::Value value, [[maybe_unused]] const std::string& name) {
         fail(ROPLAT_INVALID_ARGUMENT, text.c_str());
       }
     }
-    return static_cast<T>(std::move(held));
+    return static_cast<T>(held);
   }
 }
 
-inline roplat_value c_value(const core::Value& value) {
-  roplat_value shown{};
+inline roplat_parameter_value c_value(const core::Value& value) {
+  roplat_parameter_value shown{};
   shown.value_type = static_cast<std::uint32_t>(value.index() + 1);
   switch (shown.value_type) {
     case ROPLAT_VALUE_TYPE_BOOL:
@@ -103,7 +103,7 @@ inline roplat_value c_value(const core::Value& value) {
   return shown;
 }
 
-inline core::Value value_from_c(const roplat_value& value) {
+inline core::Value value_from_c(const roplat_parameter_value& value) {
   const roplat_string& text = value.string_value;
   switch (value.value_type) {
     case ROPLAT_VALUE_TYPE_BOOL:
