@@ -57,8 +57,10 @@ impl Scout {
                 .."scout".into()
             };
             let context = self.context.insert(Context::open(options, true)?);
-            // `connection` tells of a failure.
-            let _ = context.wait_connected(timeout);
+            if context.connection() == Connection::Connecting {
+                // `connection` tells of a failure.
+                let _ = context.wait_connected(timeout);
+            }
         }
         if let Some(Context(core)) = &self.context {
             let deadline = Deadline::after(timeout);

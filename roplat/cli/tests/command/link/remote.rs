@@ -85,6 +85,46 @@ fn every_tool_works_from_another_host() {
 }
 
 #[test]
+fn a_tool_dials_with_mutual_tls_and_never_listens_in_the_robot_s_place() {
+    let (robot, laptop) = (Lab::new(), Lab::new());
+    let common = "req -x509 -nodes -days 2 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj";
+    for own in [
+        "/CN=home -keyout ca.key -out ca.pem",
+        "/CN=robot -CA ca.pem -CAkey ca.key -keyout own.key -out own.pem \
+         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:FALSE",
+    ] {
+        let arguments = common.split(' ').chain(own.split(' '));
+        assert_eq!(
+            laptop
+                .spawn(Command::new("openssl").args(arguments))
+                .finish()
+                .0,
+            0
+        );
+    }
+    let [ca, own, key] =
+        ["ca.pem", "own.pem", "own.key"].map(|it| laptop.path(it).display().to_string());
+    let tls = format!("--ca {ca} --certificate {own} --key {key}");
+    let mut router = robot.start(&format!("router --listen tls/127.0.0.1:0 --mutual {tls}"));
+    let endpoint = router.line().replace("listening on ", "");
+    let node = robot.node("base");
+    let _say = node.advertise::<String>("/say").unwrap();
+    let list =
+        |options: &str| dial(&laptop, "client", &endpoint, &format!("list {options}")).finish();
+    eventually(|| list(&tls).1.contains("/say"));
+    assert!(list(&format!("--ca {ca}")).2.contains("does not answer"));
+
+    let variables = [
+        ("ROPLAT_LINK_PROFILE", "router"),
+        ("ROPLAT_LINK_LISTEN", &endpoint),
+    ];
+    let (_, out, notes) = robot
+        .spawn(Command::new(ROPLAT).arg("list").envs(variables))
+        .finish();
+    assert!(out.contains("/say") && notes.is_empty(), "{notes}");
+}
+
+#[test]
 fn a_router_that_does_not_answer_is_reported_and_stops_a_replay() {
     let lab = Lab::new();
     // The port stays ours, and nothing on it speaks zenoh.
