@@ -260,6 +260,19 @@ def test_a_handle_goes_while_its_callback_waits_for_the_gil(node, end):
             assert seen == ["after"]
 
 
+def test_a_callback_that_runs_into_the_shutdown_is_not_at_fault(node, caplog):
+    publisher, ended = node.advertise("/t", str), threading.Event()
+
+    def publish_late():
+        roplat.shutdown()
+        ended.set()
+        publisher.publish("")
+
+    with node.create_timer(0.05, publish_late) as timer:
+        assert ended.wait(PATIENCE) and not timer.closed
+    assert node.diagnostics() == [] and "Traceback" not in caplog.text
+
+
 def test_two_callbacks_close_each_other(node):
     both, done = threading.Barrier(3), Inbox()
 

@@ -10,6 +10,8 @@ import traceback
 from collections.abc import Callable
 from typing import Any
 
+from roplat.errors import Closed
+
 #: How often a thread that waits for an event loop looks whether that has been closed, in seconds.
 _NAP = 0.05
 
@@ -74,9 +76,9 @@ def _on_running_loop(
     return call
 
 
-def explain(error: BaseException, with_traceback: bool) -> str | None:
+def explain(error: BaseException, with_traceback: bool, is_ending: bool) -> str | None:
     """One line for the diagnostic, or `None` if the callback is not at fault."""
-    if isinstance(error, _Withdrawn):
+    if isinstance(error, _Withdrawn) or (is_ending and isinstance(error, Closed)):
         return None
     if isinstance(error, KeyboardInterrupt):
         _thread.interrupt_main()

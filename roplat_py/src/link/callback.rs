@@ -7,9 +7,11 @@ use std::time::{Duration, Instant};
 use pyo3::gc::{PyTraverseError, PyVisit};
 use pyo3::prelude::*;
 use pyo3::types::PyCFunction;
+use roplat::link::Context;
 use roplat::link::raw::fail_callback;
 
 use super::gate::{self, call};
+use super::handle::release;
 use crate::Object;
 use crate::end::lock;
 
@@ -22,6 +24,8 @@ const TRACEBACK_EVERY: Duration = Duration::from_secs(1);
 pub struct Callback {
     /// `None` once it is closed.
     function: Mutex<Option<Py<PyAny>>>,
+    /// Once that has closed, it is no fault to run into `Closed`.
+    context: Mutex<Option<Context>>,
     is_running: AtomicBool,
     has_run: AtomicBool,
     /// Whether its calls wait for an event loop, which therefore must not wait for them.
@@ -59,8 +63,9 @@ fn helpers(py: Python<'_>) -> PyResult<Bound<'_, PyModule>> {
 }
 
 impl Callback {
-    pub fn new(function: &Object<'_>) -> PyResult<Arc<Self>> {
+    pub fn new(function: &Object<'_>, context: Option<Context>) -> PyResult<Arc<Self>> {
         let (py, this) = (function.py(), Arc::new(Self::default()));
+        *lock(&this.context) = context;
         let weak: Weak<Self> = Arc::downgrade(&this);
         let is_open = PyCFunction::new_closure(py, None, None, move |_, _| {
             (weak.upgrade()).is_some_and(|this| lock(&this.function).is_some())
@@ -109,7 +114,9 @@ impl Callback {
             last.take_if(|last| last.elapsed() >= TRACEBACK_EVERY);
             last.is_none() && last.replace(Instant::now()).is_none()
         };
-        let arguments = (error.into_value(py), is_due);
+        let is_ending = lock(&self.function).is_none()
+            || lock(&self.context).as_ref().is_some_and(Context::is_closed);
+        let arguments = (error.into_value(py), is_due, is_ending);
         match helpers(py).and_then(|it| it.call_method1("explain", arguments)?.extract()) {
             Ok(None) => Miss::Closed,
             Ok(Some(what)) => Miss::Raised(what),
@@ -118,9 +125,10 @@ impl Callback {
     }
 
     /// Lets no further call start.
-    pub fn close(&self, _: Python<'_>) {
-        let function = lock(&self.function).take();
+    pub fn close(&self, py: Python<'_>) {
+        let (function, context) = (lock(&self.function).take(), lock(&self.context).take());
         drop(function);
+        context.into_iter().for_each(|context| release(py, context));
     }
 
     pub fn is_running(&self) -> bool {

@@ -70,7 +70,7 @@ fn runtime_options(
         link.retry_interval = duration(seconds)?;
     }
     if let Some(condition) = given.exit_condition {
-        let condition = Callback::new(&condition)?;
+        let condition = Callback::new(&condition, None)?;
         link.exit_condition = Some(Arc::new(move || {
             let answer = condition.run(|function| call(function, [])?.is_truthy());
             answer.unwrap_or_else(|miss| matches!(miss, Miss::Raised(_)))

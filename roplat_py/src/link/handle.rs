@@ -98,9 +98,10 @@ impl Handle {
     pub fn calling<T: Resource>(
         name: impl Into<String>,
         function: &Object<'_>,
+        context: Option<roplat::link::Context>,
         open: impl FnOnce(Arc<Callback>) -> roplat::Result<T> + Send,
     ) -> PyResult<Self> {
-        let callback = Callback::new(function)?;
+        let callback = Callback::new(function, context)?;
         let opened = function.py().detach(|| open(Arc::clone(&callback)));
         let mut handle = Self::new(name, opened.map_err(to_python_error)?);
         handle.callback = Some(callback);

@@ -68,7 +68,9 @@ impl Node {
         open: impl FnOnce(&node::Node, Arc<Callback>) -> roplat::Result<T> + Send,
     ) -> PyResult<Handle> {
         let node = &*Self::raw(slf)?;
-        Handle::calling(name, function, |callback| open(node, callback))
+        Handle::calling(name, function, Some(node.context()), |callback| {
+            open(node, callback)
+        })
     }
 
     fn subscription<'py>(
@@ -447,7 +449,7 @@ impl Registry {
         let registry = &*slf.as_super().get().open::<node::Registry>(slf.py())?;
         let watch =
             |callback: Arc<Callback>| registry.watch(callback.for_events(records::node_event));
-        let handle = Handle::calling("the registry", callback, watch)?;
+        let handle = Handle::calling("the registry", callback, None, watch)?;
         handle.keeping(slf).into_object(slf.py(), Watcher)
     }
 }

@@ -140,7 +140,7 @@ impl Parameters {
     fn watch<'py>(slf: &Bound<'py, Self>, callback: &Object<'py>) -> PyResult<Bound<'py, Watcher>> {
         let parameters = &*Self::raw(slf)?;
         let watch = |callback: Arc<Callback>| parameters.watch(callback.for_events(from_values));
-        Handle::calling("the parameters", callback, watch)?.into_object(slf.py(), Watcher)
+        Handle::calling("the parameters", callback, None, watch)?.into_object(slf.py(), Watcher)
     }
 }
 
