@@ -25,6 +25,8 @@ pub const TICK: Duration = Duration::from_millis(50);
 const BEAT: Duration = Duration::from_millis(200);
 /// A partner that is not heard for so long may be replaced.
 pub const SILENCE: Duration = Duration::from_secs(1);
+/// While the halves do not both hear each other, the keys are declared anew so often.
+const RENEWAL: Duration = Duration::from_secs(3);
 /// How long a half that closes may be held up by a stalled link, beyond [`LINGER`].
 const LAST_WORDS: Duration = Duration::from_millis(500);
 /// A thread that is held up loses the oldest reports beyond this many.
@@ -146,6 +148,7 @@ pub struct Line {
     rival: (u64, u64),
     told: Report,
     beat: Deadline,
+    renewal: Deadline,
     complaints: Vec<String>,
 }
 
@@ -189,6 +192,7 @@ impl Line {
             rival: (0, 0),
             told: Report::default(),
             beat: Deadline::after(Duration::ZERO),
+            renewal: Deadline::after(RENEWAL),
             complaints: Vec::new(),
         })
     }
@@ -209,6 +213,13 @@ impl Line {
         if self.standing == Standing::Silent && self.give_up_after.is_some_and(|at| silence >= at) {
             (self.standing, self.far.kind, self.far.origin) = (Standing::GivenUp, 0, 0);
             self.announce(Event::GaveUp);
+        }
+        // A link that has been dialled again may carry only one direction.
+        if self.is_heard() && self.far.partner == self.id {
+            self.renewal = Deadline::after(RENEWAL);
+        } else if self.renewal.has_passed() {
+            self.conduit.renew();
+            self.renewal = Deadline::after(RENEWAL);
         }
     }
 

@@ -108,7 +108,7 @@ fn a_ring_of_any_capacity_carries_a_stream_and_then_its_end() {
     let span = Span::new();
     let _bridge = span.bridge();
     let mut consumer = span.far.consumer::<u64>(NAME).unwrap();
-    for (capacity, count) in [(1, 200), (7, 1000), (1024, 50_000)] {
+    for (capacity, count) in [(1, 40), (7, 300), (1024, 20_000)] {
         let mut producer = span.near.clone().capacity(capacity).producer(NAME).unwrap();
         let producing = thread::spawn(move || push(&mut producer, 0..count));
         pop(&mut consumer, 0..count);

@@ -13,8 +13,15 @@ use super::{Declaration, Network, Priority};
 pub struct Conduit {
     /// The network thread owns the publisher, once there is a session.
     publisher: Arc<OnceLock<Weak<Publisher<'static>>>>,
-    _declaration: Declaration,
+    declaration: Option<Declaration>,
+    network: Network,
+    outward: String,
+    inward: String,
+    priority: Priority,
+    deliver: Arc<Deliver>,
 }
+
+type Deliver = dyn Fn(&[u8]) + Send + Sync;
 
 impl Conduit {
     /// Waits for room on the link. With no link, or nobody at the other end, the bytes are lost.
@@ -25,20 +32,15 @@ impl Conduit {
             tracing::debug!("cannot send: {error}");
         }
     }
-}
 
-impl Network {
-    /// `deliver` gets what comes on the key `inward`, on zenoh's receive thread.
-    pub fn conduit(
-        &self,
-        outward: String,
-        inward: String,
-        priority: Priority,
-        deliver: impl Fn(&[u8]) + Send + Sync + 'static,
-    ) -> Conduit {
-        let publisher = Arc::new(OnceLock::new());
-        let made = Arc::clone(&publisher);
-        let _declaration = self.hold(move |session| {
+    /// Declares both keys anew, so that a neighbour that has lost track of them hears of them again.
+    pub fn renew(&mut self) {
+        // Zenoh tells nobody of a second subscriber with the same key, so the old one goes first.
+        (self.declaration, self.publisher) = (None, Arc::default());
+        let (outward, inward) = (self.outward.clone(), self.inward.clone());
+        let (deliver, made) = (Arc::clone(&self.deliver), Arc::clone(&self.publisher));
+        let priority = self.priority;
+        self.declaration = Some(self.network.hold(move |session| {
             let subscriber = (session.declare_subscriber(inward))
                 .allowed_origin(Locality::Remote)
                 .callback(move |sample: Sample| deliver(&sample.payload().to_bytes()))
@@ -52,10 +54,29 @@ impl Network {
             let publisher = Arc::new(publisher);
             made.get_or_init(|| Arc::downgrade(&publisher));
             Ok((subscriber, publisher))
-        });
-        Conduit {
-            publisher,
-            _declaration,
-        }
+        }));
+    }
+}
+
+impl Network {
+    /// `deliver` gets what comes on the key `inward`, on zenoh's receive thread.
+    pub fn conduit(
+        &self,
+        outward: String,
+        inward: String,
+        priority: Priority,
+        deliver: impl Fn(&[u8]) + Send + Sync + 'static,
+    ) -> Conduit {
+        let mut conduit = Conduit {
+            publisher: Arc::default(),
+            declaration: None,
+            network: self.clone(),
+            outward,
+            inward,
+            priority,
+            deliver: Arc::new(deliver),
+        };
+        conduit.renew();
+        conduit
     }
 }
