@@ -15,14 +15,19 @@ protobuf:
 		{ $(APT) update; $(APT) install --no-install-recommends $(PROTOBUF); } || \
 		{ echo 'Please install protobuf. On Debian and Ubuntu: apt-get install $(PROTOBUF)' >&2; exit 1; }
 
-cmake-dev cmake-release: cmake-%: $(TOOLS) protobuf
-	$(BIN)/cmake -S . -B build/$* -G Ninja --log-level=WARNING -DROPLAT_DEVELOP=ON \
-		-DCMAKE_BUILD_TYPE=$(BUILD_TYPE_$*) -DROPLAT_CARGO_PROFILE=$* \
-		'-DROPLAT_CARGO_TARGET_DIR=$(TARGET)' -DROPLAT_CARGO_TARGETS="$$(printf '%s;' $(SELECTION_$*))"
+# Configures the directory $(1) for the profile $(2), on the cargo build that all rules share.
+CONFIGURE = $(BIN)/cmake -S . -B $(1) -G Ninja --log-level=WARNING \
+	-DCMAKE_BUILD_TYPE=$(BUILD_TYPE_$(2)) -DROPLAT_CARGO_PROFILE=$(2) \
+	'-DROPLAT_CARGO_TARGET_DIR=$(TARGET)' -DROPLAT_CARGO_TARGETS="$$(printf '%s;' $(SELECTION_$(2)))"
 
-install: cmake-$(PROFILE)
-	$(BIN)/cmake --build build/$(PROFILE) --target roplat_cargo
-	$(BIN)/cmake --install build/$(PROFILE) --prefix "$$PREFIX"
+cmake-dev cmake-release: cmake-%: $(TOOLS) protobuf
+	$(call CONFIGURE,build/$*,$*) -DROPLAT_DEVELOP=ON
+
+# Without the tests and examples, and so without protobuf.
+install: $(TOOLS)
+	$(call CONFIGURE,build/install-$(PROFILE),$(PROFILE))
+	$(BIN)/cmake --build build/install-$(PROFILE)
+	$(BIN)/cmake --install build/install-$(PROFILE) --prefix "$$PREFIX"
 install: export PREFIX := $(PREFIX)
 
 roplat.h:
