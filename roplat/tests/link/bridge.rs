@@ -288,8 +288,9 @@ fn halves_that_close_hand_over_to_their_successors() {
     let [sender, receiver] = span.bridge();
     let (mut producer, mut consumer) = span.ring(64);
     push(&mut producer, 0..20);
+    span.await_arrival(20);
     drop(sender);
-    assert_eq!(producer.status(), Status::PeerGone);
+    until(|| producer.status() == Status::PeerGone);
     pop(&mut consumer, 0..20);
     assert_gone(&mut consumer);
     await_event(&receiver, Event::Closed);
@@ -337,6 +338,7 @@ fn a_context_that_closes_ends_its_halves_and_the_waits_for_their_events() {
     let [sender, _receiver] = span.bridge();
     let (mut producer, mut consumer) = span.ring(8);
     push(&mut producer, 0..3);
+    span.await_arrival(3);
     let waiting = thread::spawn(move || while sender.next_event(None).is_some() {});
     span.contexts[0].close();
     waiting.join().unwrap();
