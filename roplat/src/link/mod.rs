@@ -48,6 +48,7 @@ pub mod raw {
     pub use super::topic::{Closer, Publisher, Subscriber};
 }
 
+pub(crate) use context::Close;
 pub(crate) use graph::{Detail, find as find_endpoints};
 pub(crate) use guard::Guard;
 pub(crate) use liveliness::Presence;
@@ -56,7 +57,7 @@ pub(crate) use name::check_part;
 pub(crate) use owner::Owner;
 pub(crate) use task::Task;
 #[cfg(feature = "msgs")]
-pub(crate) use {context::Close, mailbox::Listeners, name::printable, task::contain};
+pub(crate) use {mailbox::Listeners, name::printable, task::contain};
 
 /// Gives handles a `Debug` that shows only their kind.
 macro_rules! opaque_debug {
