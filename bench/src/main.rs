@@ -9,6 +9,7 @@ mod link;
 mod systems;
 mod table;
 mod trial;
+mod wide;
 
 use std::env;
 
@@ -18,6 +19,7 @@ fn main() {
         && worker == trial::WORKER
     {
         return match job[0].as_str() {
+            wide::JOB => wide::work(&job[1..]),
             systems::JOB => systems::work(&job[1..]),
             #[cfg(feature = "link")]
             link::JOB => link::work(&job[1..]),
@@ -25,6 +27,14 @@ fn main() {
         };
     }
     table::print_heading();
+    for case in usual_cases().chain(wide::cases()) {
+        if arguments.iter().all(|word| case.name.contains(word)) {
+            table::print(&case, &case.run());
+        }
+    }
+}
+
+fn usual_cases() -> impl Iterator<Item = trial::Case> {
     let cases = [
         channels::cases(),
         systems::cases(),
@@ -33,9 +43,5 @@ fn main() {
         #[cfg(feature = "link")]
         link::cpp::cases().into(),
     ];
-    for case in cases.into_iter().flatten() {
-        if arguments.iter().all(|word| case.name.contains(word)) {
-            table::print(&case, &case.run());
-        }
-    }
+    cases.into_iter().flatten()
 }

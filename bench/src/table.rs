@@ -1,6 +1,6 @@
 //! The table of results, in Markdown.
 
-use crate::trial::{Case, Outcome, Samples, Target, percentile};
+use crate::trial::{Case, Outcome, Samples, Target, percentile, permille};
 
 pub fn print_heading() {
     row([
@@ -89,8 +89,8 @@ fn spread(samples: &Samples) -> String {
     match samples.load.is_empty() {
         true => times,
         false => format!(
-            "{times}, worst {}, {:.1}% CPU",
-            time(percentile(&samples.nanos, 100)),
+            "{times}, p99.9 {}, {:.1}% CPU",
+            time(permille(&samples.nanos, 999)),
             percentile(&samples.load, 50)
         ),
     }
@@ -100,6 +100,7 @@ fn time(nanos: f64) -> String {
     match nanos {
         ..100.0 => format!("{nanos:.1} ns"),
         ..10_000.0 => format!("{nanos:.0} ns"),
-        _ => format!("{:.1} µs", nanos / 1000.0),
+        ..10_000_000.0 => format!("{:.1} µs", nanos / 1000.0),
+        _ => format!("{:.1} ms", nanos / 1e6),
     }
 }

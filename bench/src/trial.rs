@@ -61,9 +61,13 @@ pub struct Outcome {
 }
 
 pub fn percentile(values: &[f64], percent: usize) -> f64 {
+    permille(values, 10 * percent)
+}
+
+pub fn permille(values: &[f64], rank: usize) -> f64 {
     let mut sorted = values.to_vec();
     sorted.sort_by(f64::total_cmp);
-    sorted[(sorted.len() - 1) * percent / 100]
+    sorted[(sorted.len() - 1) * rank / 1000]
 }
 
 impl Case {

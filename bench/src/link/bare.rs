@@ -9,7 +9,7 @@ use zenoh::query::ConsolidationMode;
 use zenoh::shm::{BlockOn, GarbageCollect, ShmProviderBuilder};
 use zenoh::{Config, Session, Wait};
 
-use super::scenario::{Contestant, FRAME, Route, Side, directory, learn, number, tell};
+use super::scenario::{Contestant, FRAME, Load, Route, Side, directory, learn, number, tell};
 use crate::channels::scenario::{mark, marked};
 
 pub struct Zenoh {
@@ -63,21 +63,26 @@ fn wait_until(is_matched: impl Fn() -> bool) {
 }
 
 impl Contestant for Zenoh {
-    fn publisher(&self, topic: &str, is_frame: bool) -> impl FnMut(u64) + Send + 'static {
+    fn publisher(&self, topic: &str, load: Load) -> impl FnMut(u64) + Send + 'static {
         let publisher = self
             .session
             .declare_publisher(topic.to_owned())
             .congestion_control(CongestionControl::Block);
         let publisher = publisher.express(self.is_express).wait().unwrap();
         wait_until(|| publisher.matching_status().wait().unwrap().matching());
-        let pool = is_frame.then(|| {
+        let mut own = load.buffer();
+        let pool = (load == Load::Frame).then(|| {
             ShmProviderBuilder::default_backend(6 * FRAME)
                 .wait()
                 .unwrap()
         });
-        move |number| match &pool {
-            None => publisher.put(pack(number)).wait().unwrap(),
-            Some(pool) => {
+        move |number| match (&pool, &mut own) {
+            (None, None) => publisher.put(pack(number)).wait().unwrap(),
+            (None, Some(own)) => {
+                mark(own, number, |byte| byte);
+                publisher.put(&*own).wait().unwrap();
+            }
+            (Some(pool), _) => {
                 let mut frame = pool
                     .alloc(FRAME)
                     .with_policy::<BlockOn<GarbageCollect>>()
@@ -92,17 +97,18 @@ impl Contestant for Zenoh {
     fn subscribe(
         &self,
         topic: &str,
-        is_frame: bool,
+        load: Load,
         mut callback: impl FnMut(u64) + Send + Sync + 'static,
     ) {
         let subscriber = self
             .session
             .declare_subscriber(topic.to_owned())
-            .callback_mut(move |sample| match is_frame {
-                true => callback(marked(
+            .callback_mut(move |sample| match load {
+                Load::Bytes(_) => callback(marked(&sample.payload().to_bytes())),
+                Load::Frame => callback(marked(
                     sample.payload().as_shm().expect("a frame in shared memory"),
                 )),
-                false => callback(unpack(sample.payload())),
+                Load::Words => callback(unpack(sample.payload())),
             });
         mem::forget(subscriber.wait().unwrap());
     }

@@ -70,7 +70,7 @@ pub fn cases() -> Vec<Case> {
         ("zenoh, Unix socket", "batching", "local"),
         ("zenoh, TCP", "batching", "tcp"),
     ];
-    vec![
+    let mut cases = vec![
         case(
             "Link topic, round trip",
             "round-trip",
@@ -147,5 +147,21 @@ pub fn cases() -> Vec<Case> {
             &[],
             Target::None,
         ),
-    ]
+    ];
+    for (name, scenario, route) in [
+        ("Link round trip, 1,000 B", "bytes-1000", "local"),
+        ("Link round trip, 100,003 B", "bytes-100003", "local"),
+        ("Link round trip, 16 MB", "bytes-16777216", "local"),
+        ("Link round trip, 8 subscribers", "subscribers-8", "local"),
+        ("Link round trip, 64 subscribers", "subscribers-64", "local"),
+        ("Link round trip, TCP, 1,000 B", "bytes-1000", "tcp"),
+        ("Link round trip, TCP, 16 MB", "bytes-16777216", "tcp"),
+    ] {
+        let peers = &express[usize::from(route == "tcp")..];
+        cases.push(Case {
+            trials: 3,
+            ..case(name, scenario, route, peers, Target::None)
+        });
+    }
+    cases
 }

@@ -7,7 +7,9 @@ use roplat::RuntimeOptions;
 use roplat::link::{Context, MessageType, Options, Profile};
 use roplat::node::Node;
 
-use super::scenario::{Contestant, FRAME, Route, Side, Words, directory, learn, number, tell};
+use super::scenario::{
+    Contestant, FRAME, Load, Route, Side, Words, directory, learn, number, tell,
+};
 use crate::channels::scenario::{mark, marked};
 use crate::trial::processor_time;
 
@@ -58,17 +60,21 @@ impl Link {
 }
 
 impl Contestant for Link {
-    fn publisher(&self, topic: &str, is_frame: bool) -> impl FnMut(u64) + Send + 'static {
-        let mut frames = is_frame.then(|| self.0.advertise::<Vec<u8>>(topic).unwrap());
-        let words = (!is_frame).then(|| self.0.advertise::<Words>(topic).unwrap());
+    fn publisher(&self, topic: &str, load: Load) -> impl FnMut(u64) + Send + 'static {
+        let mut frames = (load != Load::Words).then(|| self.0.advertise::<Vec<u8>>(topic).unwrap());
+        let words = (load == Load::Words).then(|| self.0.advertise::<Words>(topic).unwrap());
         let raw = frames
             .as_ref()
             .map(|frames| frames.raw())
             .or(words.as_ref().map(|words| words.raw()));
         raw.unwrap().wait_for_subscribers(1, PATIENCE).unwrap();
+        let mut own = load.buffer();
         move |number| {
             if let Some(words) = &words {
                 words.publish([number; 4]).unwrap();
+            } else if let (Some(frames), Some(own)) = (&frames, &mut own) {
+                mark(own, number, |byte| byte);
+                frames.publish(&*own).unwrap();
             } else if let Some(frames) = &mut frames {
                 let mut frame = frames.loan_bytes(FRAME).unwrap();
                 mark(&mut frame, number, |byte| byte);
@@ -80,14 +86,14 @@ impl Contestant for Link {
     fn subscribe(
         &self,
         topic: &str,
-        is_frame: bool,
+        load: Load,
         mut callback: impl FnMut(u64) + Send + Sync + 'static,
     ) {
-        let subscription = match is_frame {
-            false => self
+        let subscription = match load {
+            Load::Words => self
                 .0
                 .subscribe(topic, move |words: &Words| callback(number(words))),
-            true => self
+            _ => self
                 .0
                 .subscriber_raw(topic, &MessageType::BYTES)
                 .unwrap()

@@ -23,16 +23,31 @@ pub enum Route {
     Tcp,
 }
 
+/// What a message is. The number marks both ends of a frame or of bytes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Load {
+    Words,
+    /// A loan of [`FRAME`] bytes.
+    Frame,
+    /// So many bytes, copied from the sender's own buffer.
+    Bytes(usize),
+}
+
+impl Load {
+    /// The sender's own buffer.
+    pub fn buffer(self) -> Option<Vec<u8>> {
+        match self {
+            Self::Bytes(len) => Some(vec![1; len]),
+            _ => None,
+        }
+    }
+}
+
 /// A middleware. Its handles are leaked, since a trial ends with its process.
 pub trait Contestant {
-    /// Waits for a subscriber. With `is_frame`, the number marks both ends of a loan of [`FRAME`] bytes.
-    fn publisher(&self, topic: &str, is_frame: bool) -> impl FnMut(u64) + Send + 'static;
-    fn subscribe(
-        &self,
-        topic: &str,
-        is_frame: bool,
-        callback: impl FnMut(u64) + Send + Sync + 'static,
-    );
+    /// Waits for a subscriber.
+    fn publisher(&self, topic: &str, load: Load) -> impl FnMut(u64) + Send + 'static;
+    fn subscribe(&self, topic: &str, load: Load, callback: impl FnMut(u64) + Send + Sync + 'static);
     fn serve(&self, service: &str);
     /// Waits for a server, which answers with the request.
     fn client(&self, service: &str) -> impl FnMut(u64) -> u64;
@@ -106,7 +121,14 @@ impl Stopwatch {
 
 pub fn play(contestant: &impl Contestant, scenario: &str, side: Side) {
     const STREAM_BATCH: u64 = 8192;
-    let (is_frame, (finish, finished)) = (scenario == "frame", mpsc::channel());
+    let count = |prefix| scenario.strip_prefix(prefix)?.parse::<usize>().ok();
+    let load = match count("bytes-") {
+        Some(len) => Load::Bytes(len),
+        None if scenario == "frame" => Load::Frame,
+        None => Load::Words,
+    };
+    let (subscribers, (finish, finished)) = (count("subscribers-").unwrap_or(1), mpsc::channel());
+    let batch = (64 / subscribers.max(count("bytes-").unwrap_or(0) >> 14)).max(1) as u64;
     match (scenario, side) {
         ("call", Side::Pong) => contestant.serve("echo"),
         ("call", Side::Ping) => {
@@ -118,26 +140,33 @@ pub fn play(contestant: &impl Contestant, scenario: &str, side: Side) {
         }
         ("stream", Side::Pong) => {
             (1..=STREAM_BATCH * (WARM_UP + BATCHES) as u64)
-                .for_each(contestant.publisher("stream", false));
+                .for_each(contestant.publisher("stream", Load::Words));
         }
         ("stream", Side::Ping) => {
             let mut stopwatch = Stopwatch::new(STREAM_BATCH);
-            contestant.subscribe("stream", false, move |number| {
+            contestant.subscribe("stream", Load::Words, move |number| {
                 check(number, stopwatch.steps + 1);
                 stopwatch.is_last().then(|| finish.send(()));
             });
         }
         (_, Side::Pong) => {
-            let send = Mutex::new(contestant.publisher("back", is_frame));
-            contestant.subscribe("there", is_frame, move |number| {
-                send.lock().expect("no panic")(number)
-            });
+            // The last subscriber to get a message answers.
+            let send = Arc::new(Mutex::new((contestant.publisher("back", load), 0)));
+            for _ in 0..subscribers {
+                let send = Arc::clone(&send);
+                contestant.subscribe("there", load, move |number| {
+                    let (send, heard) = &mut *send.lock().expect("no panic");
+                    *heard += 1;
+                    (*heard % subscribers == 0).then(|| send(number));
+                });
+            }
+            tell("subscribed", "");
         }
         (_, Side::Ping) => {
             // The answer's subscriber must be there before the other side subscribes in turn.
             let send = Arc::new(Mutex::new(None::<Box<dyn FnMut(u64) + Send>>));
-            let (again, mut stopwatch) = (Arc::clone(&send), Stopwatch::new(64));
-            contestant.subscribe("back", is_frame, move |number| {
+            let (again, mut stopwatch) = (Arc::clone(&send), Stopwatch::new(batch));
+            contestant.subscribe("back", load, move |number| {
                 check(number, stopwatch.steps + 1);
                 match stopwatch.is_last() {
                     true => _ = finish.send(()),
@@ -148,7 +177,8 @@ pub fn play(contestant: &impl Contestant, scenario: &str, side: Side) {
                         .expect("a publisher")(number + 1),
                 }
             });
-            let publisher = Box::new(contestant.publisher("there", is_frame));
+            learn("subscribed");
+            let publisher = Box::new(contestant.publisher("there", load));
             send.lock().expect("no panic").insert(publisher)(1);
         }
     }
