@@ -2,15 +2,16 @@
 
 use std::future::poll_fn;
 use std::task::Poll;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
 use super::End;
 use super::future::Interest;
-use super::raw::Inside;
+use super::raw::{Inside, arm};
 use crate::error::{Context, Error, Result};
+use crate::sys::clock;
 
 /// Waits until one of `ends` has a message, a new value or room, or its peer has gone, and gives the
 /// lowest such index. A departure, or the removal of the channel's file, is reported once; the end's
@@ -18,32 +19,58 @@ use crate::error::{Context, Error, Result};
 ///
 /// A timeout of `None` is for ever.
 pub fn wait_any(ends: &mut [&mut dyn End], timeout: impl Into<Option<Duration>>) -> Result<usize> {
-    let deadline = timeout
-        .into()
-        .and_then(|timeout| Instant::now().checked_add(timeout));
-    loop {
-        if let Some(index) = first_ready(ends)? {
-            return Ok(index);
-        }
-        let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-        if left == Some(Duration::ZERO) {
-            return Err(Error::Timeout);
-        }
-        let mut fds = Vec::with_capacity(ends.len());
-        for (index, end) in ends.iter_mut().enumerate() {
-            match end.arm()? {
+    if let Some(index) = first_ready(ends)? {
+        return Ok(index);
+    }
+    let patience = timeout.into().map_or(u64::MAX, clock::nanos);
+    if patience == 0 {
+        return Err(Error::Timeout);
+    }
+    // The first end keeps what these waits have learned.
+    let mut vigil = ends[0].waitable(Inside).parts().1.vigil;
+    let outcome = vigil.wait(patience, |until| match until {
+        None => first_ready(ends).transpose(),
+        Some(until) => sleep(ends, until).transpose(),
+    });
+    ends[0].waitable(Inside).parts().1.vigil = vigil;
+    outcome.unwrap_or(Err(Error::Timeout))
+}
+
+fn sleep(ends: &mut [&mut dyn End], until: u64) -> Result<Option<usize>> {
+    let (mut fired, mut is_first) = (vec![false; ends.len()], true);
+    let mut grace_ends = None;
+    while clock::now() < until {
+        let (mut fds, mut asked) = (Vec::with_capacity(ends.len()), None);
+        for (index, (end, &fired)) in ends.iter_mut().zip(&fired).enumerate() {
+            // Asking again while a request stands does not make it less certain.
+            let grace = if is_first || fired {
+                &mut grace_ends
+            } else {
+                &mut asked
+            };
+            match arm(end.waitable(Inside), fired, grace)? {
                 Some(fd) => fds.push(PollFd::from_borrowed_fd(fd, PollFlags::IN)),
-                None => return Ok(index),
+                None => return Ok(Some(index)),
             }
         }
+        let left = grace_ends
+            .unwrap_or(until)
+            .min(until)
+            .saturating_sub(clock::now());
         match poll(
             &mut fds,
-            left.and_then(|left| Timespec::try_from(left).ok()).as_ref(),
+            Timespec::try_from(Duration::from_nanos(left)).ok().as_ref(),
         ) {
             Err(Errno::INTR) => {}
             other => _ = other.context(|| "wait for channels".into())?,
         }
+        grace_ends.take_if(|ends| clock::now() >= *ends);
+        (fired, is_first) = (
+            fds.iter().map(|fd| !fd.revents().is_empty()).collect(),
+            false,
+        );
     }
+    first_ready(ends)
 }
 
 /// [`wait_any`] for any executor.

@@ -5,7 +5,7 @@
 //! process's watcher thread, which looks at the seats every [`TICK`].
 
 use std::sync::atomic::Ordering::*;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, mpsc};
 use std::time::Duration;
 use std::{io, thread};
 
@@ -17,6 +17,7 @@ use crate::comm::raw::region::Region;
 use crate::error::{Context, Result};
 use crate::sys::fork::PerProcess;
 use crate::sys::robust::List;
+use crate::sys::thread::lock;
 use crate::sys::thread::spawn_background;
 
 const TICK: Duration = Duration::from_millis(25);
@@ -48,11 +49,7 @@ struct Watched {
 static KEEPER: PerProcess<Keeper> = PerProcess::new();
 
 fn state() -> MutexGuard<'static, State> {
-    KEEPER
-        .get()
-        .state
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
+    lock(&KEEPER.get().state)
 }
 
 /// Makes a seat alive for as long as this process is, or until it is withdrawn.

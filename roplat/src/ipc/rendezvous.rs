@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::env;
 use std::path::{self, PathBuf};
 use std::sync::atomic::Ordering::*;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::directory::Directory;
 use super::segment::{Found, PATIENCE, Segment, Site, sweep};
@@ -17,6 +17,7 @@ use crate::error::{Context, Error, Result};
 use crate::schema::Schema;
 use crate::sys::fork::PerProcess;
 use crate::sys::lock;
+use crate::sys::thread::lock;
 
 /// The directory in which ends meet, and the settings of the ends that are opened through it.
 ///
@@ -224,12 +225,7 @@ fn check_uri(name_or_uri: &str, schema: &Schema) -> Result<()> {
 /// A process's first channel in a directory reclaims what earlier runs left there.
 fn sweep_once(directory: &Directory) {
     static SWEPT: PerProcess<Mutex<HashSet<PathBuf>>> = PerProcess::new();
-    if SWEPT
-        .get()
-        .lock()
-        .unwrap_or_else(PoisonError::into_inner)
-        .insert(directory.path.clone())
-    {
+    if lock(SWEPT.get()).insert(directory.path.clone()) {
         sweep(directory);
     }
 }

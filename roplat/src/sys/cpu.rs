@@ -1,5 +1,6 @@
 //! Hints to the processor.
 
+use std::cell::Cell;
 use std::hint::spin_loop;
 use std::ptr::NonNull;
 
@@ -45,21 +46,45 @@ pub unsafe fn write_wide<T>(to: NonNull<u8>, value: T) {
 /// Polls `done` for about `nanos`, and says whether it came true.
 #[inline]
 pub fn spin(nanos: u64, mut done: impl FnMut() -> bool) -> bool {
-    /// A peer on another core answers sooner than this. A later one may need this core.
-    const SELFISH_NANOS: u64 = 2_000;
-
     let start = clock::now();
+    // The clock is read often at first, since a look may be a long one.
+    let mut looks = 1;
     loop {
-        for _ in 0..16 {
+        for _ in 0..looks {
             if done() {
                 return true;
             }
             spin_loop();
         }
-        match clock::now() - start {
-            spent if spent >= nanos => return false,
-            spent if spent >= SELFISH_NANOS => std::thread::yield_now(),
-            _ => {}
+        if clock::now() - start >= nanos {
+            return false;
         }
+        looks = (looks * 2).min(16);
     }
+}
+
+/// Lets another thread have this core, and says whether it did.
+///
+/// A peer gives the core back within microseconds. A busy process keeps it for its whole turn, where
+/// a sleeper would be woken at once. So after such a turn this thread does not yield for a while.
+pub fn give_way() -> bool {
+    const MILLISECOND: u64 = 1_000_000;
+    const BUSY_TURN: u64 = 1_200_000;
+    thread_local!(static CROWDED: Cell<(u64, u64)> = const { Cell::new((0, 0)) });
+
+    let (start, (until, span)) = (clock::now(), CROWDED.get());
+    if start < until {
+        return false;
+    }
+    std::thread::yield_now();
+    let end = clock::now();
+    if end - start > BUSY_TURN {
+        // A machine that stays crowded is tried ever more rarely.
+        let span = match start - until < span.max(20 * MILLISECOND) {
+            true => (span * 8).min(30_000 * MILLISECOND),
+            false => 5 * MILLISECOND,
+        };
+        CROWDED.set((end + span, span));
+    }
+    true
 }

@@ -1,6 +1,8 @@
 //! What is particular to the operating system and the processor.
 
 pub(crate) mod atomic;
+#[cfg(feature = "link")]
+pub(crate) mod biased;
 pub mod clock;
 pub(crate) mod cpu;
 #[cfg(feature = "link")]

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, BorrowedFd, OwnedFd, RawFd};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::Waker;
 
 use rustix::event::epoll::{self, CreateFlags, EventData, EventFlags};
 use rustix::io::Errno;
 
 use super::fork::PerProcess;
+use super::thread::lock;
 use super::thread::spawn_background;
 
 #[derive(Default)]
@@ -22,7 +23,7 @@ struct Reactor {
 
 fn reactor() -> MutexGuard<'static, Reactor> {
     static REACTOR: PerProcess<Mutex<Reactor>> = PerProcess::new();
-    REACTOR.get().lock().unwrap_or_else(PoisonError::into_inner)
+    lock(REACTOR.get())
 }
 
 /// Calls `waker` once, when `fd` is readable. It replaces an earlier waker for that descriptor.

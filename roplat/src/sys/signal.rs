@@ -1,11 +1,12 @@
 //! Turns SIGINT and SIGTERM into calls on an ordinary thread, for as long as somebody listens.
 
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::{io, mem, process};
 
 use rustix::thread::futex;
 
+use super::thread::lock;
 use super::thread::spawn_background;
 
 const SIGNALS: [libc::c_int; 2] = [libc::SIGINT, libc::SIGTERM];
@@ -67,7 +68,7 @@ impl Drop for Listener {
 }
 
 fn registry() -> MutexGuard<'static, Registry> {
-    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&REGISTRY)
 }
 
 fn replace_action(signal: libc::c_int, action: &libc::sigaction) -> libc::sigaction {

@@ -1,6 +1,7 @@
 //! Threads that the library starts for itself.
 
 use std::mem::MaybeUninit;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{io, ptr, thread};
 
 /// Starts a thread that takes no signal, so that signals still reach the program's own threads.
@@ -15,4 +16,10 @@ pub fn spawn_background(name: &str, work: impl FnOnce() + Send + 'static) -> io:
     // SAFETY: `before` was filled above.
     unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, before.as_ptr(), ptr::null_mut()) };
     spawned.map(drop)
+}
+
+/// Locks a mutex whose data stays whole if a holder panics.
+#[inline]
+pub fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

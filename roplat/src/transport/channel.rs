@@ -26,7 +26,7 @@ impl Channels {
             .0
             .open_writer(&format!("{id:016x}"), Kind::Latest, &<[u8]>::schema())?;
         Ok(Outlet {
-            writer,
+            writer: writer.untimed(),
             claimed: None,
         })
     }

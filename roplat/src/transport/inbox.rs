@@ -8,19 +8,19 @@ use std::sync::atomic::Ordering::*;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use rustix::event::Timespec;
 use rustix::event::epoll::{self, CreateFlags, EventData, EventFlags};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
 use super::{Deadline, Inlet, lock, nanos};
 use crate::comm::End;
+use crate::comm::raw::arm;
+use crate::comm::raw::vigil::Vigil;
 use crate::error::{Context, Result};
+use crate::sys::clock;
 use crate::sys::fork::Process;
 use crate::sys::pipe::Pipe;
-use crate::sys::{clock, cpu};
 
-/// After a wait this short, the next one spins for as long before it sleeps.
-const BRISK_NANOS: u64 = 80_000;
 const DOOR: u64 = 0;
 
 /// How other threads reach an [`Inbox`].
@@ -72,7 +72,9 @@ pub struct Inbox<S> {
     epoll: OwnedFd,
     turn: usize,
     last_key: u64,
-    brisk: bool,
+    vigil: Vigil,
+    /// When to look once more at the sources that were armed last.
+    grace_ends: Option<u64>,
     process: Process,
 }
 
@@ -97,7 +99,8 @@ impl<S> Inbox<S> {
             epoll,
             turn: 0,
             last_key: DOOR,
-            brisk: false,
+            vigil: Vigil::default(),
+            grace_ends: None,
             process: Process::current(),
         })
     }
@@ -154,7 +157,7 @@ impl<S> Inbox<S> {
             let is_kept = reader.writer_alive() || reader.has_new();
             if !is_kept
                 && source.is_polled
-                && let Ok(descriptor) = reader.descriptor()
+                && let Ok(descriptor) = reader.pipe()
             {
                 // Closing would not do while a forked child has a copy.
                 let _ = epoll::delete(&self.epoll, descriptor);
@@ -164,24 +167,46 @@ impl<S> Inbox<S> {
     }
 
     /// Waits until a channel may have a message or somebody has knocked. It may return early.
-    pub fn wait(&mut self, deadline: Deadline) -> Result<()> {
-        let (start, patience) = (clock::now(), nanos(deadline.left()));
-        if self.brisk && cpu::spin(BRISK_NANOS.min(patience), || self.has_news()) {
-            return Ok(());
+    ///
+    /// `is_far` says whether the last message came from another host.
+    pub fn wait(&mut self, deadline: Deadline, is_far: bool) -> Result<()> {
+        let mut vigil = self.vigil;
+        vigil.brisk_nanos = if is_far {
+            Vigil::FAR_NANOS
+        } else {
+            Vigil::NEAR_NANOS
+        };
+        let outcome = vigil.wait(nanos(deadline.left()), |until| match until {
+            None => self.has_news().then_some(Ok(())),
+            Some(until) => self.sleep(until).transpose(),
+        });
+        self.vigil = vigil;
+        outcome.unwrap_or(Ok(()))
+    }
+
+    /// Gives `None` if nothing has happened by then.
+    fn sleep(&mut self, until: u64) -> Result<Option<()>> {
+        while self.arm_all(false)? {
+            let now = clock::now();
+            if now >= until {
+                self.door.asleep.store(false, Relaxed);
+                return Ok(None);
+            }
+            let wake = self.grace_ends.unwrap_or(until).min(until);
+            self.collect(Duration::from_nanos(wake.saturating_sub(now)))?;
+            self.grace_ends.take_if(|ends| clock::now() >= *ends);
+            if self.has_news() {
+                break;
+            }
         }
-        if self.arm_all()? {
-            self.collect(deadline.left())?;
-            self.door.asleep.store(false, Relaxed);
-            self.door.knocked.swap(false, SeqCst);
-            self.brisk = clock::now() - start < BRISK_NANOS.min(patience);
-        }
-        Ok(())
+        self.door.asleep.store(false, Relaxed);
+        Ok(Some(()))
     }
 
     /// Prepares one sleep on a descriptor, or gives `None` if there may be something to read.
     pub fn arm(&mut self) -> Result<Option<BorrowedFd<'_>>> {
         self.collect(Duration::ZERO)?;
-        Ok(self.arm_all()?.then(|| self.epoll.as_fd()))
+        Ok(self.arm_all(true)?.then(|| self.epoll.as_fd()))
     }
 
     #[inline]
@@ -193,13 +218,21 @@ impl<S> Inbox<S> {
                 .any(|source| source.inlet.0.has_new())
     }
 
-    /// Whether it is safe to sleep.
-    fn arm_all(&mut self) -> Result<bool> {
+    /// Whether it is safe to sleep: for ever if `is_endless`, and else until the grace ends.
+    fn arm_all(&mut self, is_endless: bool) -> Result<bool> {
         if !self.process.is_current() {
             return Err(crate::Error::Forked);
         }
+        if is_endless && self.grace_ends.take().is_some() {
+            self.sources
+                .iter_mut()
+                .for_each(|source| source.is_armed = false);
+        }
         for source in self.sources.iter_mut().filter(|source| !source.is_armed) {
-            let Some(descriptor) = source.inlet.0.arm()? else {
+            let Some(descriptor) = (match is_endless {
+                true => source.inlet.0.arm()?,
+                false => arm(&mut source.inlet.0, true, &mut self.grace_ends)?,
+            }) else {
                 return Ok(false);
             };
             if !source.is_polled {
@@ -220,7 +253,16 @@ impl<S> Inbox<S> {
     /// Sleeps, and notes which descriptors have fired.
     fn collect(&mut self, timeout: Duration) -> Result<()> {
         let mut events = [MaybeUninit::uninit(); 64];
-        let timeout = Timespec::try_from(timeout).ok();
+        let is_short = (Duration::from_nanos(1)..Duration::from_millis(200)).contains(&timeout);
+        let mut timeout = Timespec::try_from(timeout).ok();
+        if is_short {
+            // epoll would round the time up to whole milliseconds. An error shows again below.
+            let _ = poll(
+                &mut [PollFd::new(&self.epoll, PollFlags::IN)],
+                timeout.as_ref(),
+            );
+            timeout = Some(Timespec::default());
+        }
         let events = match epoll::wait(&self.epoll, &mut events, timeout.as_ref()) {
             Err(Errno::INTR) => return Ok(()),
             other => other.context(|| "wait for messages".into())?.0,

@@ -11,7 +11,6 @@ pub(crate) mod network;
 pub(crate) mod wire;
 
 use std::hash::{BuildHasher, RandomState};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 pub(crate) use board::{Board, Census, Change, Posting};
@@ -21,6 +20,8 @@ pub(crate) use inbox::{Door, Inbox};
 pub(crate) use network::Network;
 
 use crate::sys::clock;
+pub(crate) use crate::sys::clock::nanos;
+pub(crate) use crate::sys::thread::lock;
 
 /// An id that no other endpoint has, on any host. It is never zero.
 pub(crate) fn unique_id() -> u64 {
@@ -28,16 +29,6 @@ pub(crate) fn unique_id() -> u64 {
     RandomState::new()
         .hash_one((std::process::id(), clock::now()))
         .max(1)
-}
-
-/// Locks a mutex whose data stays whole if a holder panics.
-#[inline]
-pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-pub(crate) fn nanos(duration: Duration) -> u64 {
-    duration.as_nanos().try_into().unwrap_or(u64::MAX)
 }
 
 /// A moment on the monotonic clock.

@@ -174,8 +174,9 @@ impl Stamp {
     /// Tells a stamp from another program's attachment.
     const MAGIC: &[u8] = b"RPL1";
 
-    /// The attachment: this stamp, then an encoded [`Envelope`].
-    pub fn attach(self, envelope: &[u8]) -> Vec<u8> {
+    /// The start of an attachment. An encoded [`Envelope`] follows.
+    #[inline]
+    pub fn encode(self) -> [u8; Self::MAGIC.len() + size_of::<Self>()] {
         let words = [
             self.host,
             self.endpoint,
@@ -183,12 +184,11 @@ impl Stamp {
             self.monotonic_nanos,
             self.unix_nanos,
         ];
-        [
-            Self::MAGIC,
-            words.map(u64::to_le_bytes).as_flattened(),
-            envelope,
-        ]
-        .concat()
+        let mut bytes = [0; _];
+        let (magic, rest) = bytes.split_at_mut(Self::MAGIC.len());
+        magic.copy_from_slice(Self::MAGIC);
+        rest.copy_from_slice(words.map(u64::to_le_bytes).as_flattened());
+        bytes
     }
 
     /// The stamp of an attachment, and its encoded [`Envelope`].

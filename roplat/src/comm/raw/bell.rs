@@ -13,9 +13,10 @@ use std::time::Duration;
 
 use super::region::Region;
 use super::seat::{Attachment, Tenant};
+use super::vigil::Vigil;
 use crate::error::{Error, Result};
 use crate::sys::atomic::{AtomicU32, compiler_fence, fence};
-use crate::sys::futex;
+use crate::sys::{clock, futex};
 
 // The bits of a seat's bell.
 const FUTEX: u32 = 1;
@@ -29,7 +30,7 @@ const FENCING: u32 = 2;
 const FOREVER: u32 = 4;
 
 /// Far longer than a processor keeps a store to itself.
-pub(super) const GRACE: Duration = Duration::from_micros(500);
+const GRACE: Duration = Duration::from_micros(500);
 /// After this many messages with no sleeper, fencing stops.
 const QUIET_MESSAGES: u32 = 1024;
 
@@ -42,8 +43,7 @@ pub struct Bell {
     pub(super) watched: bool,
     /// Whether the last such call left the descriptor readable.
     pub(super) signalled: bool,
-    /// Whether the last wait was short enough for spinning to have paid.
-    pub(super) brisk: bool,
+    pub(crate) vigil: Vigil,
     /// Whether an event loop has been told that no message can come or go any more.
     hopeless: bool,
 }
@@ -86,14 +86,17 @@ impl Bell {
         arm(place, FUTEX)
     }
 
-    /// Empties the pipe and asks to be woken through it. The caller must look once more.
-    pub(super) fn arm_pipe(&mut self, place: &Attachment) -> Result<()> {
-        self.pipe(place)?;
-        place.pipe(place.tenant.index)?.drain();
-        arm(place, PIPE);
-        Ok(())
+    /// Asks to be woken through the pipe, which is emptied if `drains`. The caller must look once more.
+    pub(super) fn arm_pipe(place: &Attachment, drains: bool) -> Result<Armed> {
+        place.check_process()?;
+        let pipe = place.pipe(place.tenant.index)?;
+        if drains {
+            pipe.drain();
+        }
+        Ok(arm(place, PIPE))
     }
 
+    /// The pipe, for a sleep that has no timeout.
     pub(super) fn pipe<'a>(&mut self, place: &'a Attachment) -> Result<BorrowedFd<'a>> {
         place.check_process()?;
         let pipe = place.pipe(place.tenant.index)?;
@@ -110,8 +113,8 @@ impl Bell {
 #[derive(Clone, Copy)]
 pub(super) struct Armed {
     bits: u32,
-    /// Whether the other side was fencing already.
-    pub certain: bool,
+    /// When to look once more, unless the other side was fencing already.
+    pub grace_ends: Option<u64>,
 }
 
 impl Armed {
@@ -141,7 +144,8 @@ fn arm(place: &Attachment, how: u32) -> Armed {
     let certain = alarm(place).fetch_or(ASLEEP, Release) & FENCING != 0;
     // Pairs with the fences in `notify_fenced`, `Attachment::announce` and `rouse`.
     fence(SeqCst);
-    Armed { bits, certain }
+    let grace_ends = (!certain).then(|| clock::now() + clock::nanos(GRACE));
+    Armed { bits, grace_ends }
 }
 
 /// Wakes the sleeping writer, or all sleeping readers.

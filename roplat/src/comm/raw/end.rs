@@ -1,13 +1,13 @@
 //! What readers and writers have in common: a status, and waiting.
 
-use std::os::fd::BorrowedFd;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::time::Duration;
 
-use super::bell::{self, Armed, Bell, GRACE, Interrupter};
+use super::bell::{self, Armed, Bell, Interrupter};
 use super::layout::Role;
 use super::seat::Attachment;
 use crate::error::{Error, Result};
-use crate::sys::{clock, cpu};
+use crate::sys::clock;
 
 /// How an end stands with the other side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,25 +83,38 @@ pub trait End {
     fn arm(&mut self) -> Result<Option<BorrowedFd<'_>>> {
         let end = self.waitable(Inside);
         let (place, bell) = end.parts();
-        bell.arm_pipe(place)?;
-        if end.has_event() {
-            return Ok(None);
-        }
-        bell::check_interrupt(end.place())?;
-        let (place, bell) = end.parts();
-        // A departure is an event only once, and the pipe that told of it has just been emptied.
-        if std::mem::take(&mut bell.signalled) {
-            place.pipe(place.tenant.index)?.signal();
-        }
-        bell.pipe(place).map(Some)
+        bell.pipe(place)?;
+        arm(end, true, &mut None)
     }
+}
+
+/// [`End::arm`] for a sleeper that looks once more at `grace_ends`, so that a stream need not fence
+/// for its sake. Unless it `drains`, it saves a system call and the descriptor may be readable still.
+pub(crate) fn arm<'a>(
+    end: &'a mut dyn Waitable,
+    drains: bool,
+    grace_ends: &mut Option<u64>,
+) -> Result<Option<BorrowedFd<'a>>> {
+    *grace_ends = Bell::arm_pipe(end.place(), drains)?
+        .grace_ends
+        .max(*grace_ends);
+    if end.has_event() {
+        return Ok(None);
+    }
+    let (place, bell) = end.parts();
+    bell::check_interrupt(place)?;
+    let pipe = place.pipe(place.tenant.index)?;
+    // A departure is an event only once, and the pipe that told of it has just been emptied.
+    if drains && std::mem::take(&mut bell.signalled) {
+        pipe.signal();
+    }
+    Ok(Some(pipe.as_fd()))
 }
 
 /// Resets a descriptor that the user polls.
 #[cold]
 pub(super) fn rearm(end: &mut dyn Waitable) {
-    let (place, bell) = end.parts();
-    let has_event = bell.arm_pipe(place).is_ok() && end.has_event();
+    let has_event = Bell::arm_pipe(end.place(), true).is_ok() && end.has_event();
     let (place, bell) = end.parts();
     bell.signalled = has_event;
     if has_event {
@@ -156,10 +169,6 @@ fn overdue(end: &mut dyn Waitable) -> Error {
     }
 }
 
-/// Spinning pays when the answer comes sooner than a sleeper could be woken.
-const BRISK_NANOS: u64 = 60_000;
-const BRIEF_NANOS: u64 = 1_000;
-
 /// Calls `attempt` until it gives something, and sleeps in between.
 #[inline]
 pub(super) fn wait<E: Waitable, T>(
@@ -171,28 +180,17 @@ pub(super) fn wait<E: Waitable, T>(
         return Ok(done);
     }
     bell::check_interrupt(end.place())?;
-    let patience = timeout.map_or(u64::MAX, |timeout| {
-        timeout.as_nanos().try_into().unwrap_or(u64::MAX)
-    });
+    let patience = timeout.map_or(u64::MAX, clock::nanos);
     if patience == 0 {
         return Err(overdue(end));
     }
-    let start = clock::now();
-    let spin = if end.parts().1.brisk {
-        BRISK_NANOS
-    } else {
-        BRIEF_NANOS
-    };
-    let mut outcome = None;
-    cpu::spin(spin.min(patience), || {
-        outcome = attempt(end).transpose();
-        outcome.is_some()
+    let mut vigil = end.parts().1.vigil;
+    let outcome = vigil.wait(patience, |until| match until {
+        None => attempt(end).transpose(),
+        Some(until) => sleep(end, until, &mut attempt),
     });
-    outcome.unwrap_or_else(|| {
-        let outcome = sleep(end, start.saturating_add(patience), attempt);
-        end.parts().1.brisk = outcome.is_ok() && clock::now() - start < BRISK_NANOS;
-        outcome
-    })
+    end.parts().1.vigil = vigil;
+    outcome.unwrap_or_else(|| Err(overdue(end)))
 }
 
 #[inline(never)]
@@ -200,42 +198,29 @@ fn sleep<E: Waitable, T>(
     end: &mut E,
     deadline: u64,
     mut attempt: impl FnMut(&mut E) -> Result<Option<T>>,
-) -> Result<T> {
+) -> Option<Result<T>> {
     let mut armed: Option<Armed> = None;
-    let mut grace_until = 0;
     let outcome = loop {
         if let Some(outcome) = attempt(end).transpose() {
-            break outcome;
+            break Some(outcome);
         }
         let place = end.place();
         if let Err(interrupted) = bell::check_interrupt(place) {
-            break Err(interrupted);
+            break Some(Err(interrupted));
         }
         let now = clock::now();
         if now >= deadline {
-            break Err(overdue(end));
+            break None;
         }
-        match armed {
-            None => {
-                let request = *armed.insert(Bell::arm_futex(place));
-                grace_until = if request.certain {
-                    0
-                } else {
-                    clock::now() + GRACE.as_nanos() as u64
-                };
-            }
-            Some(request) => {
-                let until = if grace_until == 0 {
-                    deadline
-                } else {
-                    deadline.min(grace_until)
-                };
-                if request.sleep(place, Duration::from_nanos(until.saturating_sub(now))) {
-                    armed = None;
-                } else if clock::now() >= grace_until {
-                    grace_until = 0;
-                }
-            }
+        let Some(request) = &mut armed else {
+            armed = Some(Bell::arm_futex(place));
+            continue;
+        };
+        let until = request.grace_ends.unwrap_or(deadline).min(deadline);
+        if request.sleep(place, Duration::from_nanos(until.saturating_sub(now))) {
+            armed = None;
+        } else {
+            request.grace_ends.take_if(|ends| clock::now() >= *ends);
         }
     };
     armed.inspect(|request| request.cancel(end.place()));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::*;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use roplat_schema::Schema;
 
@@ -16,6 +16,7 @@ use super::{Reader, Sample, Writer};
 use crate::error::{Context, Error, Result};
 use crate::sys::mapping::Mapping;
 use crate::sys::pipe::Pipe;
+use crate::sys::thread::lock;
 
 const MAX_READERS: usize = 1 << 16;
 /// Enough for a payload that grows by half at a time to the limit while nothing is read.
@@ -108,7 +109,7 @@ struct State {
 
 impl Heap {
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 }
 

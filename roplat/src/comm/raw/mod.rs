@@ -16,11 +16,12 @@ mod reader;
 pub(crate) mod region;
 mod run;
 pub(crate) mod seat;
+pub(crate) mod vigil;
 mod writer;
 
 pub use bell::Interrupter;
 pub use end::{End, Status};
-pub(crate) use end::{Inside, Waitable};
+pub(crate) use end::{Inside, Waitable, arm};
 pub(crate) use geometry::Shape;
 pub use geometry::{MAX_CAPACITY, MAX_HISTORY, MAX_KEPT_VIEWS, MAX_PAYLOAD, Options};
 pub use heap::create;

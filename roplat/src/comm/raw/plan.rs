@@ -68,7 +68,7 @@ impl Plan {
         let spare = if is_ring {
             0
         } else {
-            (4096 / block_size).min(32)
+            (8192 / block_size).min(32)
         };
         let blocks = kept + pins + spare;
         // One huge variable payload must not multiply by the depth of the ring.

@@ -130,6 +130,11 @@ impl Pool {
         self.free.last().map(|&block| block as usize)
     }
 
+    /// The blocks at hand, in the order in which they will be written.
+    pub fn upcoming(&self) -> impl Iterator<Item = usize> {
+        self.free.iter().rev().map(|&block| block as usize)
+    }
+
     /// Finds a block to write, given that no reader needs the messages up to `horizon`.
     pub fn replenish(&mut self, horizon: u64) -> Result<usize> {
         self.recycle(horizon);

@@ -154,7 +154,7 @@ impl Client {
         Ok(Self(Arc::new(Inner {
             name,
             announcement,
-            attachment: stamp.attach(&envelope),
+            attachment: [&stamp.encode()[..], &envelope].concat(),
             routes,
             _declaration,
             listing,

@@ -61,6 +61,8 @@ struct Server {
     inbox: Inbox<Caller>,
     desk: Arc<Desk>,
     clerk: Clerk,
+    /// The attachment of the last call from another host, and how its types differ.
+    caller: (Vec<u8>, Option<String>),
     listing: Listing,
 }
 
@@ -140,6 +142,7 @@ impl Service {
             inbox,
             desk: Arc::clone(&desk),
             clerk,
+            caller: Default::default(),
             listing,
         };
         Task::spawn("roplat-service", desk, || server.run()).map(Self)
@@ -175,10 +178,12 @@ impl Desk {
 
 impl Server {
     fn run(mut self) {
+        let mut was_remote = false;
         while !self.desk.is_closed.load(Acquire) {
-            if !(self.serve_local() | self.serve_remote())
-                && let Err(error) = self.inbox.wait(Deadline::NEVER)
-            {
+            let (near, far) = (self.serve_local(), self.serve_remote());
+            if near || far {
+                was_remote = far;
+            } else if let Err(error) = self.inbox.wait(Deadline::NEVER, was_remote) {
                 self.listing.owner.ride_out(&self.clerk.name, &error);
             }
         }
@@ -217,9 +222,14 @@ impl Server {
         let Some(request) = self.desk.next() else {
             return false;
         };
-        let mismatch = Stamp::detach(&request.attachment())
-            .and_then(|(_, envelope)| Envelope::decode(envelope).ok())
-            .and_then(|envelope| mismatch(&self.clerk.types, &envelope.types));
+        let (attachment, (known, mismatch_of_known)) = (request.attachment(), &mut self.caller);
+        if *attachment != **known {
+            *known = attachment.to_vec();
+            *mismatch_of_known = Stamp::detach(known)
+                .and_then(|(_, envelope)| Envelope::decode(envelope).ok())
+                .and_then(|envelope| mismatch(&self.clerk.types, &envelope.types));
+        }
+        let mismatch = &*mismatch_of_known;
         match self
             .clerk
             .answer(&self.listing.owner, &request.payload(), mismatch.as_deref())

@@ -70,10 +70,15 @@ impl Feed {
         (self.info.sequence, self.info.published) = (parcel.number, parcel.word);
         let outcome = read(parcel.payload, &self.info, lost);
         inlet.0.finish();
-        if keep_last == 0 {
+        Some(outcome)
+    }
+
+    /// Tells a publisher that waits for this follower how far it has read.
+    #[inline]
+    pub fn report(&self, inlet: &mut Inlet) {
+        if self.info.origin.terms.keep_last == 0 {
             inlet.0.report();
         }
-        Some(outcome)
     }
 
     /// How many messages it would still give.

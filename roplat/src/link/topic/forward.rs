@@ -7,13 +7,15 @@ use std::time::SystemTime;
 
 use super::feed::{Feed, Start};
 use super::sample::{Origin, SampleInfo, Wish};
+use crate::comm::raw::vigil::fall_back;
 use crate::comm::{End, Interrupter};
 use crate::error::{Context, Result};
 use crate::link::context::{Close, FLUSH_PATIENCE};
 use crate::link::{DiagnosticKind, Owner, Priority};
+use crate::sys::clock;
 use crate::sys::fork::Process;
 use crate::sys::thread::spawn_background;
-use crate::transport::network::{Declaration, Uplink};
+use crate::transport::network::{Bundle, Declaration, Uplink};
 use crate::transport::wire::{Announcement, Stamp, TypeRecord};
 use crate::transport::{Channels, Deadline, Inlet, lock, nanos};
 
@@ -173,31 +175,40 @@ impl Shared {
         uplink: &Uplink,
         is_wanted: impl Fn() -> bool,
     ) {
-        let (blank, envelope) = &self.envelope;
-        let pack = |payload: &[u8], info: &SampleInfo, _| {
-            let unix_time = info
-                .publish_time()
-                .and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
-            let stamp = Stamp {
-                sequence: info.sequence,
-                monotonic_nanos: info.published,
-                unix_nanos: unix_time.map_or(0, nanos),
-                ..*blank
-            };
-            (payload.to_vec(), stamp.attach(envelope), info.has_expired())
-        };
+        let ((blank, envelope), mut bundle) = (&self.envelope, Bundle::default());
         while is_wanted() && inlet.0.wait(None).is_ok() {
-            let Some((payload, attachment, has_expired)) = feed.next(&mut inlet, pack) else {
-                continue;
-            };
-            // The newest message goes in any case, so that its number lets subscribers count the rest.
-            if has_expired && inlet.0.has_new() {
-                continue;
+            let unix_now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH);
+            let to_unix = unix_now.map_or(0, nanos).wrapping_sub(clock::now());
+            while !bundle.is_full() {
+                // The newest message goes in any case, so that its number lets subscribers count the rest.
+                let is_newest =
+                    self.origin.terms.lifespan_nanos == 0 || feed.backlog(&mut inlet) <= 1;
+                let pack = |payload: &[u8], info: &SampleInfo, _| {
+                    let stamp = Stamp {
+                        sequence: info.sequence,
+                        monotonic_nanos: info.published,
+                        unix_nanos: info.published.wrapping_add(to_unix),
+                        ..*blank
+                    };
+                    if is_newest || !info.has_expired() {
+                        bundle.push(payload, [&stamp.encode(), envelope]);
+                    }
+                };
+                if feed.next(&mut inlet, pack).is_none() {
+                    break;
+                }
             }
-            if self.origin.terms.latched {
-                *lock(&self.last) = Some((payload.clone(), attachment.clone()));
+            feed.report(&mut inlet);
+            if self.origin.terms.latched
+                && let Some(last) = bundle.last()
+            {
+                *lock(&self.last) = Some(last);
             }
-            uplink.put(payload, attachment);
+            let streak = bundle.len();
+            uplink.put(&mut bundle);
+            if !inlet.0.has_new() {
+                fall_back(streak);
+            }
         }
     }
 }

@@ -115,6 +115,9 @@ impl Pacer {
         let (start, window) = (Instant::now(), outlet.writer().window());
         // Each look takes a cache line from the follower, so one that is quick is left alone at first.
         cpu::spin(window.min(256) * 32, || false);
+        if self.slowest(outlet.writer()).1 >= window {
+            cpu::give_way();
+        }
         outlet.wait_for_followers(patience, |writer| self.slowest(writer).1 < window);
         if start - self.waited.1 > Duration::from_secs(1) {
             self.waited = (Duration::ZERO, start);

@@ -1,6 +1,6 @@
 //! The sending end of a topic.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
@@ -13,9 +13,10 @@ use crate::comm::raw::{Lease, Writer};
 use crate::error::{Error, Result};
 use crate::link::owner::Listing;
 use crate::link::{DiagnosticKind, Owner, Role};
+use crate::sys::biased::BiasedMutex;
 use crate::sys::clock;
 use crate::transport::wire::PROBE_IDS;
-use crate::transport::{Deadline, Outlet, check_size, lock};
+use crate::transport::{Deadline, Outlet, check_size};
 
 /// How long a new publisher waits for the subscribers that are there already. One needs a
 /// millisecond to join, unless its process has been stopped.
@@ -26,7 +27,7 @@ const PROBE_PATIENCE: Duration = Duration::from_millis(250);
 
 /// Sends bytes on a topic. Threads may share it.
 pub struct Publisher {
-    pen: Mutex<Pen>,
+    pen: BiasedMutex<Pen>,
     forwarder: Forwarder,
     listing: Listing,
     name: String,
@@ -51,7 +52,7 @@ impl Publisher {
             owner.context.channels.outlet(announcement.id)?,
         );
         Ok(Self {
-            pen: Mutex::new(Pen {
+            pen: BiasedMutex::new(Pen {
                 outlet,
                 pacer: Pacer::new(),
                 delivery: Delivery::default(),
@@ -76,7 +77,7 @@ impl Publisher {
     }
 
     fn await_followers(&self, deadline: Deadline, for_probes: Deadline) {
-        let outlet = &mut lock(&self.pen).outlet;
+        let outlet = &mut self.pen.lock().outlet;
         let follows = |writer: &Writer, id| writer.followers().any(|follower| follower.tag == id);
         for id in self.listing.posting.watchers() {
             // A subscriber that closes instead of joining wakes nobody.
@@ -117,7 +118,7 @@ impl Publisher {
         fill: impl FnOnce(&mut [u8]),
     ) -> Result<Delivery> {
         self.listing.owner.context.check_open()?;
-        let pen = &mut *lock(&self.pen);
+        let pen = &mut *self.pen.lock();
         fill(self.claim_with(pen, len, may_wait)?);
         pen.commit()
     }
@@ -126,31 +127,27 @@ impl Publisher {
     /// [`publish`](Self::publish) does. Nothing is sent without a [`commit`](Self::commit).
     pub fn claim(&mut self, len: usize) -> Result<&mut [u8]> {
         self.listing.owner.context.check_open()?;
-        self.claim_with(&mut lock(&self.pen), len, true)?;
+        self.claim_with(&mut self.pen.lock(), len, true)?;
         Ok(self.claimed())
     }
 
     /// The memory of the last claim. It is empty once anything has been sent.
     #[inline]
     pub fn claimed(&mut self) -> &mut [u8] {
-        self.pen
-            .get_mut()
-            .unwrap_or_else(|poisoned| poisoned.into_inner())
-            .outlet
-            .claimed()
+        self.pen.get_mut().outlet.claimed()
     }
 
     /// Sends what has been claimed.
     pub fn commit(&mut self) -> Result<Delivery> {
         self.listing.owner.context.check_open()?;
-        lock(&self.pen).commit()
+        self.pen.lock().commit()
     }
 
     /// Like a [`claim`](Self::claim), for a language whose views may outlive it: the `len` bytes
     /// at the lease's start stay untouched while it lives. `None` if two leases are out.
     pub fn lend(&self, len: usize) -> Result<Option<Lease>> {
         self.listing.owner.context.check_open()?;
-        lock(&self.pen).outlet.lend(len)
+        self.pen.lock().outlet.lend(len)
     }
 
     /// Sends what has been written through a lease. It waits as [`publish`](Self::publish) does.
@@ -160,7 +157,7 @@ impl Publisher {
     /// The lease is from [`lend`](Self::lend), and nothing writes to its memory any more.
     pub unsafe fn commit_lease(&self, lease: Lease) -> Result<Delivery> {
         self.listing.owner.context.check_open()?;
-        let pen = &mut *lock(&self.pen);
+        let pen = &mut *self.pen.lock();
         self.claim_with(pen, 0, true)?;
         // SAFETY: the caller's promise.
         unsafe { pen.outlet.commit_lease(lease, clock::now()) }.map(|()| pen.delivery)
@@ -172,7 +169,9 @@ impl Publisher {
             return 0;
         }
         let counts_probes = self.listing.owner.context.is_guest;
-        let local = lock(&self.pen)
+        let local = self
+            .pen
+            .lock()
             .outlet
             .writer()
             .followers()

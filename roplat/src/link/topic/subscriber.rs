@@ -16,6 +16,7 @@ use super::ledger::{Ledger, Statistics};
 use super::sample::Wish;
 use super::{SampleInfo, Topic};
 use crate::comm::future::Interest;
+use crate::comm::raw::vigil::fall_back;
 use crate::error::{Error, Result};
 use crate::link::alarm::Alarm;
 use crate::link::context::Close;
@@ -33,6 +34,9 @@ pub struct Subscriber {
     intake: Arc<Intake>,
     /// Whether other hosts go first at the next message.
     is_remote_turn: bool,
+    /// Whether the last message came from another host, and how many have come since the last wait.
+    was_remote: bool,
+    streak: usize,
     pub(super) ledger: Arc<Ledger>,
     pub(super) latch: Arc<Latch>,
     /// The longest silence, and when the present one becomes too long.
@@ -134,6 +138,8 @@ impl Subscriber {
                 .deadline
                 .map(|longest| (longest, Deadline::after(longest))),
             is_remote_turn: false,
+            was_remote: false,
+            streak: 0,
             inbox,
             intake,
             ledger,
@@ -260,7 +266,9 @@ impl Subscriber {
         if deadline.has_passed() {
             return Err(Error::Timeout);
         }
-        self.inbox.wait(deadline.min(self.silence_due()))
+        fall_back(std::mem::take(&mut self.streak));
+        self.inbox
+            .wait(deadline.min(self.silence_due()), self.was_remote)
     }
 
     fn check_interrupt(&self) -> Result<()> {
@@ -297,9 +305,12 @@ impl Subscriber {
                 }
                 ledger.deliver(payload, info, read)
             });
+            source.state.report(&mut source.inlet);
+            (self.was_remote, self.streak) = (false, self.streak + 1);
             return Some(outcome.flatten());
         }
         let (payload, info) = has_remote.then(|| self.intake.pop())??;
+        (self.was_remote, self.streak) = (true, self.streak + 1);
         Some(ledger.deliver(&payload, &info, read))
     }
 

@@ -1,7 +1,7 @@
 //! What the threads of one system share.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 use std::thread::Thread;
 use std::time::Duration;
 
@@ -11,6 +11,7 @@ use crossbeam_utils::atomic::AtomicCell;
 use super::simulation::Simulation;
 use crate::comm::Subscriber;
 use crate::ipc::Rendezvous;
+use crate::sys::thread::lock;
 use crate::system::Statistics;
 use crate::system::graph::Plan;
 use crate::{Error, Result, sys};
@@ -101,7 +102,7 @@ impl Control {
     }
 
     pub fn shared(&self) -> MutexGuard<'_, Shared> {
-        self.shared.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.shared)
     }
 
     /// The IPC channel on which the tools find a domain's statistics.

@@ -2,7 +2,7 @@
 
 use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::task::{Poll, Waker};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
@@ -15,6 +15,7 @@ use super::fault::Fault;
 use super::{Clock, Control, Phase};
 use crate::error::Context;
 use crate::sys::signal::Listener;
+use crate::sys::thread::lock;
 use crate::system::Rhythm;
 use crate::system::graph::Topology;
 use crate::{Error, Result};
@@ -53,7 +54,7 @@ impl<T> Slot<T> {
     }
 
     fn lock(&self) -> MutexGuard<'_, Option<T>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     /// What a domain gave back.

@@ -7,11 +7,12 @@
 //!    go in the order written, before those that only gave way.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard};
 use std::thread;
 use std::time::Duration;
 
 use super::Control;
+use crate::sys::thread::lock;
 
 /// How often idle domains look again, when only something outside the system can wake them.
 const OUTSIDE_POLL: Duration = Duration::from_micros(200);
@@ -108,7 +109,7 @@ impl Simulation {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     fn pass(&self, control: &Control, domain: usize, seat: impl FnOnce(u64) -> Seat) {

@@ -11,7 +11,7 @@ use zenoh::query::{ConsolidationMode, Query, QueryTarget, Reply};
 use zenoh::sample::{Locality, Sample, SampleKind};
 
 use super::worker::{Command, Declared};
-use super::{Declaration, Network, Priority};
+use super::{Bundle, Declaration, Network, Priority};
 use crate::transport::Deadline;
 
 /// A message from the network.
@@ -68,9 +68,11 @@ impl Request {
 pub struct Uplink(Arc<zenoh::pubsub::Publisher<'static>>);
 
 impl Uplink {
-    /// Waits for room on the link. If the message has not gone after ten seconds, zenoh closes the link.
-    pub fn put(&self, payload: Vec<u8>, attachment: Vec<u8>) {
-        log(self.0.put(payload).attachment(attachment).wait());
+    /// Waits for room on the link. If a message has not gone after ten seconds, zenoh closes the link.
+    pub fn put(&self, bundle: &mut Bundle) {
+        for [payload, attachment] in bundle.drain() {
+            log(self.0.put(payload).attachment(attachment).wait());
+        }
     }
 }
 

@@ -6,6 +6,7 @@
 //!
 //! The closures given to this module run on zenoh's threads or on that one, and must only enqueue.
 
+mod bundle;
 mod conduit;
 mod declare;
 mod settings;
@@ -17,6 +18,7 @@ use std::time::Duration;
 
 use zenoh::key_expr::{OwnedKeyExpr, keyexpr};
 
+pub use self::bundle::Bundle;
 pub use self::conduit::Conduit;
 pub use self::declare::{Answer, Packet, Request, Uplink};
 pub(crate) use self::settings::Settings;

@@ -81,7 +81,11 @@ impl Worker {
             let wake = self
                 .next_attempt
                 .min(Deadline::after(asks.then_some(ASK_EVERY)));
-            match queue.recv_timeout(wake.left()) {
+            let command = match wake {
+                Deadline::NEVER => queue.recv().map_err(Into::into),
+                _ => queue.recv_timeout(wake.left()),
+            };
+            match command {
                 Ok(Command::Close(done)) => break done,
                 Ok(command) => self.obey(command),
                 Err(_) => {}

@@ -15,6 +15,10 @@ pub mod pipe;
 #[path = "../../../src/sys/robust.rs"]
 pub mod robust;
 
+#[allow(dead_code)]
+#[path = "../../../src/sys/thread.rs"]
+pub mod thread;
+
 pub mod clock {
     use std::cell::Cell;
 
@@ -24,10 +28,18 @@ pub mod clock {
     pub fn now() -> u64 {
         NOW.get()
     }
+
+    pub fn nanos(duration: std::time::Duration) -> u64 {
+        duration.as_nanos() as u64
+    }
 }
 
 pub mod cpu {
     pub fn prefetch_write(_: *const u8) {}
+
+    pub fn give_way() -> bool {
+        false
+    }
 
     /// Spinning only repeats a look that the model has made already.
     pub fn spin(_: u64, _: impl FnMut() -> bool) -> bool {

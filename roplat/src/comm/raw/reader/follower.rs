@@ -1,9 +1,11 @@
 //! An observer that names itself to the writer and tells it how far it has read.
 
+use std::os::fd::{AsFd, BorrowedFd};
 use std::sync::atomic::Ordering::*;
 
 use super::Reader;
 use crate::comm::raw::bell;
+use crate::error::Result;
 use crate::sys::atomic::fence;
 
 impl Reader {
@@ -25,6 +27,11 @@ impl Reader {
         self.place.tenant.seat().wanted.store(self.next, Release);
         self.bell
             .notify(&self.place, &self.place.header.signals.room_alarm);
+    }
+
+    /// The descriptor that arming gives.
+    pub(crate) fn pipe(&self) -> Result<BorrowedFd<'_>> {
+        Ok(self.place.pipe(self.place.tenant.index)?.as_fd())
     }
 
     /// The number of the message that the last read gave; after `finish`, of the one after it.

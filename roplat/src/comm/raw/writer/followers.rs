@@ -19,6 +19,12 @@ pub(crate) struct Follower {
 }
 
 impl Writer {
+    /// Saves reading the clock, where all readers are observers.
+    pub(crate) fn untimed(mut self) -> Self {
+        self.is_timed = false;
+        self
+    }
+
     /// How many messages have been sent.
     #[inline]
     pub(crate) fn sent(&self) -> u64 {

@@ -6,6 +6,7 @@ mod followers;
 mod relay;
 mod room;
 
+use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::*;
@@ -41,6 +42,8 @@ pub struct Writer {
     limit: u64,
     slots: Slots,
     kind: Kind,
+    /// Whether subscribers may ask for the age of a value.
+    is_timed: bool,
     /// What `limit` rests on: the count of changes, the consumer's life and the process.
     changes: u32,
     peer_life: Near<AtomicU32>,
@@ -97,6 +100,7 @@ impl Writer {
             limit: 0,
             slots: run.slots(),
             kind: place.role.kind().expect("a writer's role has a kind"),
+            is_timed: place.role == Role::Publisher,
             changes,
             // SAFETY: `place` keeps the seats mapped.
             peer_life: unsafe { Near::new(&place.tenant.seat().life.word) },
@@ -214,9 +218,9 @@ impl Writer {
             self.refer_to_block();
         }
         let ahead = PREFETCH
-            + match self.kind {
-                Kind::Ring => self.stamp(),
-                Kind::Latest => self.stamp_with_time(clock::now),
+            + match self.is_timed {
+                true => self.stamp_with_time(clock::now),
+                false => self.stamp(),
             };
         if ahead < self.limit {
             cpu::prefetch_write(self.slots.address(ahead).as_ptr());
@@ -439,10 +443,27 @@ impl Writer {
                 } else {
                     head.saturating_sub(1)
                 };
-                pool.replenish(read.min(head.saturating_sub(self.history as u64)))?
+                let block = pool.replenish(read.min(head.saturating_sub(self.history as u64)))?;
+                if self.kind == Kind::Latest && !self.is_timed {
+                    self.take_lines();
+                }
+                block
             }
         };
         Ok(self.run.block(block))
+    }
+
+    /// Takes the cache lines of the next messages from a stream's readers, all at once. A message
+    /// makes so many stores that its own would be fetched one by one, and a prefetch does not help.
+    fn take_lines(&self) {
+        let blocks = self.pool.iter().flat_map(Pool::upcoming);
+        for (message, block) in (self.next()..).zip(blocks).skip(1).take(64) {
+            let before = &self.slots.slot(message).before;
+            before.store(before.load(Relaxed), Relaxed);
+            let first = self.run.block(block).cast::<MaybeUninit<u8>>();
+            // SAFETY: a free block is the writer's alone.
+            unsafe { first.write_volatile(first.read()) };
+        }
     }
 
     #[inline(never)]
