@@ -9,4 +9,4 @@ example-teleoperation: $(BIN)/python
 
 soak: soak-link
 soak-link: $(VENV)/link.installed
-	ROPLAT_SOAK=1 cargo test $(WORKSPACE) --test link faults::
+	ROPLAT_SOAK=1 cargo test $(WORKSPACE) --test link -- faults:: flapping::

@@ -14,14 +14,6 @@ use rustix::process::Signal;
 use crate::actors::{Actor, command};
 use crate::support::*;
 
-fn rounds(quick: u64, soak: u64) -> u64 {
-    if std::env::var_os("ROPLAT_SOAK").is_some() {
-        soak
-    } else {
-        quick
-    }
-}
-
 fn files(directory: &Path) -> usize {
     let entries = fs::read_dir(directory).into_iter().flatten().flatten();
     entries

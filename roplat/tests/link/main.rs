@@ -4,6 +4,7 @@ mod actors;
 mod bridge;
 mod diagnostics;
 mod faults;
+mod flapping;
 mod names;
 mod network;
 mod nodes;

@@ -196,3 +196,12 @@ pub fn assert_mentions(text: impl ToString, parts: &[&str]) {
         assert!(text.contains(part), "{part:?} is missing from: {text}");
     }
 }
+
+/// Few in the tests, and many in `make soak`.
+pub fn rounds(quick: u64, soak: u64) -> u64 {
+    if std::env::var_os("ROPLAT_SOAK").is_some() {
+        soak
+    } else {
+        quick
+    }
+}

@@ -1,6 +1,6 @@
 //! A pair of keys on which two ends exchange bare bytes, with no thread in between.
 
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use zenoh::Wait;
 use zenoh::pubsub::Publisher;
@@ -8,11 +8,12 @@ use zenoh::qos::CongestionControl;
 use zenoh::sample::{Locality, Sample};
 
 use super::{Declaration, Network, Priority};
+use crate::transport::lock;
 
 /// One end. Its owner sends from a thread of its own, since that may block for ten seconds.
 pub struct Conduit {
     /// The network thread owns the publisher, once there is a session.
-    publisher: Arc<OnceLock<Weak<Publisher<'static>>>>,
+    publisher: Arc<Mutex<Weak<Publisher<'static>>>>,
     declaration: Option<Declaration>,
     network: Network,
     outward: String,
@@ -26,7 +27,8 @@ type Deliver = dyn Fn(&[u8]) + Send + Sync;
 impl Conduit {
     /// Waits for room on the link. With no link, or nobody at the other end, the bytes are lost.
     pub fn send(&self, bytes: Vec<u8>) {
-        if let Some(publisher) = self.publisher.get().and_then(Weak::upgrade)
+        let publisher = lock(&self.publisher).upgrade();
+        if let Some(publisher) = publisher
             && let Err(error) = publisher.put(bytes).wait()
         {
             tracing::debug!("cannot send: {error}");
@@ -52,7 +54,7 @@ impl Conduit {
                 .express(true)
                 .wait()?;
             let publisher = Arc::new(publisher);
-            made.get_or_init(|| Arc::downgrade(&publisher));
+            *lock(&made) = Arc::downgrade(&publisher);
             Ok((subscriber, publisher))
         }));
     }

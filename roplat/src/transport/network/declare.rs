@@ -1,7 +1,8 @@
 //! What Link can declare and ask in a session, in terms of keys and bytes.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use zenoh::Wait;
@@ -12,7 +13,7 @@ use zenoh::sample::{Locality, Sample, SampleKind};
 
 use super::worker::{Command, Declared};
 use super::{Bundle, Declaration, Network, Priority};
-use crate::transport::Deadline;
+use crate::transport::{Deadline, lock};
 
 /// A message from the network.
 pub struct Packet<'a> {
@@ -122,18 +123,32 @@ impl<M, N: FnMut(Option<bool>), L> Drop for Matching<M, N, L> {
     }
 }
 
+/// The tokens that a watcher has been told of.
+struct Tokens<N> {
+    alive: Arc<Mutex<HashSet<String>>>,
+    notify: Arc<N>,
+    _subscriber: zenoh::pubsub::Subscriber<()>,
+}
+
+impl<N: Fn(&str, bool)> Declared for Tokens<N> {
+    fn lose_session(&mut self) {
+        let alive = std::mem::take(&mut *lock(&self.alive));
+        alive.iter().for_each(|key| (self.notify)(key, false));
+    }
+}
+
 impl Network {
     pub(super) fn hold<T: 'static>(
         &self,
-        make: impl FnOnce(&zenoh::Session) -> zenoh::Result<T> + Send + 'static,
+        make: impl FnOnce(&zenoh::Session) -> zenoh::Result<T> + Clone + Send + 'static,
     ) -> Declaration {
-        self.declare(|_| Box::new(|session| Ok(Box::new(Held(make(session)?)))))
+        self.declare(|session, _| Ok(Box::new(Held(make(session)?))))
     }
 
     pub fn subscribe(
         &self,
         pattern: String,
-        deliver: impl Fn(Packet<'_>) + Send + Sync + 'static,
+        deliver: impl Fn(Packet<'_>) + Clone + Send + Sync + 'static,
     ) -> Declaration {
         let callback = move |sample: Sample| {
             if sample.kind() == SampleKind::Put {
@@ -154,43 +169,41 @@ impl Network {
         &self,
         key: String,
         priority: Priority,
-        mut notify: impl FnMut(Option<(&Uplink, bool)>) + Send + 'static,
+        mut notify: impl FnMut(Option<(&Uplink, bool)>) + Clone + Send + 'static,
     ) -> Declaration {
         let network = self.clone();
-        self.declare(|id| {
-            Box::new(move |session| {
-                let publisher = (session
-                    .declare_publisher(key)
-                    .allowed_destination(Locality::Remote))
-                .congestion_control(CongestionControl::Block)
-                .priority(priority.into())
-                .express(priority == Priority::High)
-                .wait()?;
-                let on_change = move |_| network.send(Command::Refresh(id));
-                let _listener = publisher.matching_listener().callback(on_change).wait()?;
-                let uplink = Uplink(Arc::new(publisher));
-                let publisher = Arc::clone(&uplink.0);
-                Ok(Box::new(Matching {
-                    matches: move || {
-                        publisher
-                            .matching_status()
-                            .wait()
-                            .is_ok_and(|status| status.matching())
-                    },
-                    notify: move |matched: Option<bool>| {
-                        notify(matched.map(|matched| (&uplink, matched)))
-                    },
-                    told: None,
-                    _listener,
-                }))
-            })
+        self.declare(move |session, id| {
+            let publisher = (session
+                .declare_publisher(key)
+                .allowed_destination(Locality::Remote))
+            .congestion_control(CongestionControl::Block)
+            .priority(priority.into())
+            .express(priority == Priority::High)
+            .wait()?;
+            let on_change = move |_| network.send(Command::Refresh(id));
+            let _listener = publisher.matching_listener().callback(on_change).wait()?;
+            let uplink = Uplink(Arc::new(publisher));
+            let publisher = Arc::clone(&uplink.0);
+            Ok(Box::new(Matching {
+                matches: move || {
+                    publisher
+                        .matching_status()
+                        .wait()
+                        .is_ok_and(|status| status.matching())
+                },
+                notify: move |matched: Option<bool>| {
+                    notify(matched.map(|matched| (&uplink, matched)))
+                },
+                told: None,
+                _listener,
+            }))
         })
     }
 
     pub fn serve(
         &self,
         key: String,
-        handle: impl Fn(Request) + Send + Sync + 'static,
+        handle: impl Fn(Request) + Clone + Send + Sync + 'static,
     ) -> Declaration {
         self.hold(|session| {
             // Of several complete servers, zenoh asks one.
@@ -206,29 +219,27 @@ impl Network {
     pub fn watch_servers(
         &self,
         key: String,
-        mut notify: impl FnMut(bool) + Send + 'static,
+        mut notify: impl FnMut(bool) + Clone + Send + 'static,
     ) -> Declaration {
         let network = self.clone();
-        self.declare(|id| {
-            Box::new(move |session| {
-                let querier = session
-                    .declare_querier(key)
-                    .allowed_destination(Locality::Remote)
-                    .wait()?;
-                let on_change = move |_| network.send(Command::Refresh(id));
-                let _listener = querier.matching_listener().callback(on_change).wait()?;
-                Ok(Box::new(Matching {
-                    matches: move || {
-                        querier
-                            .matching_status()
-                            .wait()
-                            .is_ok_and(|status| status.matching())
-                    },
-                    notify: move |matched| notify(matched == Some(true)),
-                    told: None,
-                    _listener,
-                }))
-            })
+        self.declare(move |session, id| {
+            let querier = session
+                .declare_querier(key)
+                .allowed_destination(Locality::Remote)
+                .wait()?;
+            let on_change = move |_| network.send(Command::Refresh(id));
+            let _listener = querier.matching_listener().callback(on_change).wait()?;
+            Ok(Box::new(Matching {
+                matches: move || {
+                    querier
+                        .matching_status()
+                        .wait()
+                        .is_ok_and(|status| status.matching())
+                },
+                notify: move |matched| notify(matched == Some(true)),
+                told: None,
+                _listener,
+            }))
         })
     }
 
@@ -242,15 +253,25 @@ impl Network {
         pattern: String,
         notify: impl Fn(&str, bool) + Send + Sync + 'static,
     ) -> Declaration {
-        let callback =
-            move |sample: Sample| notify(sample.key_expr(), sample.kind() == SampleKind::Put);
-        self.hold(|session| {
-            session
-                .liveliness()
-                .declare_subscriber(pattern)
-                .history(true)
-                .callback(callback)
-                .wait()
+        let notify = Arc::new(notify);
+        self.declare(move |session, _| {
+            let alive = Arc::new(Mutex::new(HashSet::new()));
+            let (noted, told) = (Arc::clone(&alive), Arc::clone(&notify));
+            let callback = move |sample: Sample| {
+                let (key, is_alive) =
+                    (sample.key_expr().as_str(), sample.kind() == SampleKind::Put);
+                match is_alive {
+                    true => lock(&noted).insert(key.to_owned()),
+                    false => lock(&noted).remove(key),
+                };
+                told(key, is_alive);
+            };
+            let subscriber = session.liveliness().declare_subscriber(pattern);
+            Ok(Box::new(Tokens {
+                _subscriber: subscriber.history(true).callback(callback).wait()?,
+                alive,
+                notify,
+            }))
         })
     }
 

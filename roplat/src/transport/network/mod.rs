@@ -2,7 +2,7 @@
 //!
 //! One thread owns the session and makes the calls on it, since they may block for seconds, and
 //! panic inside some executors and at exit. It keeps each declaration as a recipe, so endpoints can
-//! exist before there is a session. A context with no router and no endpoint never opens one.
+//! exist before there is a session, and outlive one. A context with no router and no endpoint never opens one.
 //!
 //! The closures given to this module run on zenoh's threads or on that one, and must only enqueue.
 
@@ -16,6 +16,7 @@ use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
+use zenoh::Session;
 use zenoh::key_expr::{OwnedKeyExpr, keyexpr};
 
 pub use self::bundle::Bundle;
@@ -23,7 +24,7 @@ pub use self::conduit::Conduit;
 pub use self::declare::{Answer, Packet, Request, Uplink};
 pub(crate) use self::settings::Settings;
 pub use self::settings::{DEFAULT_ENDPOINT, Options, Priority, Profile, Tls};
-use self::worker::{Command, Recipe, Worker};
+use self::worker::{Command, Declared, Worker};
 use super::{Deadline, lock, unique_id};
 use crate::error::{Context, Error, Result};
 use crate::sys::fork::Process;
@@ -142,9 +143,14 @@ impl Network {
         }
     }
 
-    fn declare(&self, recipe: impl FnOnce(u64) -> Recipe) -> Declaration {
+    /// `make` gets the session and the declaration's id, once for each session.
+    fn declare(
+        &self,
+        make: impl FnOnce(&Session, u64) -> zenoh::Result<Box<dyn Declared>> + Clone + Send + 'static,
+    ) -> Declaration {
         let id = unique_id();
-        self.send(Command::Declare(id, recipe(id)));
+        let recipe = move |session: &Session| make.clone()(session, id);
+        self.send(Command::Declare(id, Box::new(recipe)));
         Declaration {
             network: self.clone(),
             id,

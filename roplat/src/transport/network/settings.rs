@@ -189,6 +189,16 @@ impl Settings {
         })
     }
 
+    /// Has a later session listen on the port that the system has chosen for a lone port of 0.
+    pub fn keep_ports(&mut self, listening: &[String]) {
+        if let ([endpoint], Some(chosen)) = (&mut self.listen[..], listening.first())
+            && let (Some(host), Some((_, port))) =
+                (endpoint.strip_suffix(":0"), chosen.rsplit_once(':'))
+        {
+            *endpoint = format!("{host}:{port}");
+        }
+    }
+
     pub fn has_endpoints(&self) -> bool {
         !self.listen.is_empty() || !self.connect.is_empty()
     }

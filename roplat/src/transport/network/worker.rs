@@ -18,13 +18,21 @@ use crate::transport::{Deadline, lock};
 /// How often the exit condition is asked.
 const ASK_EVERY: Duration = Duration::from_millis(100);
 
+/// A link that is lost sooner than this after it came up is flapping.
+const SETTLED: Duration = Duration::from_secs(2);
+/// The pause between two sessions, in which the neighbours forget the first.
+const HOLD_DOWN: Duration = Duration::from_millis(250);
+
 /// Something that lives in a session. Dropping it undeclares it.
 pub trait Declared {
     /// Looks again at what matches it.
     fn refresh(&mut self) {}
+
+    /// Takes back what it has learned from a session that has been closed for another.
+    fn lose_session(&mut self) {}
 }
 
-pub type Recipe = Box<dyn FnOnce(&Session) -> zenoh::Result<Box<dyn Declared>> + Send>;
+pub type Recipe = Box<dyn Fn(&Session) -> zenoh::Result<Box<dyn Declared>> + Send>;
 
 pub enum Command {
     Connect(Option<Sender<Result<()>>>),
@@ -33,7 +41,8 @@ pub enum Command {
     Refresh(u64),
     /// Runs with the session, or is dropped if there is none.
     Run(Box<dyn FnOnce(&Session) + Send>),
-    Link(LinkEvent),
+    /// With the number of its session.
+    Link(u64, LinkEvent),
     Settle(Duration, Sender<()>),
     Settled(Sender<()>),
     Close(Sender<()>),
@@ -44,14 +53,18 @@ pub struct Worker {
     network: Network,
     on_event: Box<dyn Fn(Event)>,
     session: Option<Session>,
+    /// How many sessions have been given up.
+    restarts: u64,
     recipes: BTreeMap<u64, Recipe>,
     declared: BTreeMap<u64, Box<dyn Declared>>,
-    /// When a client that has never been connected dials again.
+    /// When to open a session again.
     next_attempt: Deadline,
     /// The two addresses of each link, for those that this side dialled and for the network's others.
     dialled: HashSet<(String, String)>,
     accepted: HashSet<(String, String)>,
     lost: HashSet<String>,
+    /// When the newest link that this side dialled counts as settled.
+    settles: Deadline,
     has_router: bool,
     stopped: bool,
 }
@@ -63,12 +76,14 @@ impl Worker {
             network,
             on_event,
             session: None,
+            restarts: 0,
             recipes: BTreeMap::new(),
             declared: BTreeMap::new(),
             next_attempt: Deadline::NEVER,
             dialled: HashSet::new(),
             accepted: HashSet::new(),
             lost: HashSet::new(),
+            settles: Deadline::NEVER,
             has_router: false,
             stopped: false,
         }
@@ -87,13 +102,13 @@ impl Worker {
             };
             match command {
                 Ok(Command::Close(done)) => break done,
-                Ok(command) => self.obey(command),
+                Ok(command) => self.try_to_obey(command),
                 Err(_) => {}
             }
             if self.connection() == Connection::Connecting && self.should_give_up() {
                 self.stop();
             } else if self.next_attempt.has_passed() {
-                let _ = self.connect();
+                self.try_to_obey(Command::Connect(None));
             }
             self.show_state();
         };
@@ -102,6 +117,13 @@ impl Worker {
         // A router's successor may start as soon as closing returns.
         drop(self);
         drop(done);
+    }
+
+    /// A panic on one of zenoh's threads poisons the locks of its session, and so comes again here.
+    fn try_to_obey(&mut self, command: Command) {
+        if catch_unwind(AssertUnwindSafe(|| self.obey(command))).is_err() {
+            self.restart();
+        }
     }
 
     fn obey(&mut self, command: Command) {
@@ -114,7 +136,10 @@ impl Worker {
                 (Err(error), None) => (self.on_event)(Event::Failed(error.to_string())),
                 (Ok(()), None) => {}
             },
-            Command::Declare(id, recipe) => self.declare(id, recipe),
+            Command::Declare(id, recipe) => {
+                self.recipes.insert(id, recipe);
+                self.declare(id);
+            }
             Command::Undeclare(id) => _ = (self.recipes.remove(&id), self.declared.remove(&id)),
             Command::Refresh(id) => self
                 .declared
@@ -122,7 +147,15 @@ impl Worker {
                 .into_iter()
                 .for_each(|declared| declared.refresh()),
             Command::Run(work) => self.session.as_ref().map_or((), work),
-            Command::Link(event) => self.note(event.link(), event.kind() == SampleKind::Put),
+            Command::Link(session, event) if session == self.restarts => {
+                let (link, before) = (event.link(), self.dialled.len());
+                self.note(addresses(link), event.kind() == SampleKind::Put);
+                let is_client = self.settings.options.profile == Profile::Client;
+                if self.dialled.len() < before && (is_client || !self.settles.has_passed()) {
+                    self.restart();
+                }
+            }
+            Command::Link(..) => {}
             Command::Settle(timeout, done) => self.settle(timeout, done),
             Command::Settled(done) => {
                 self.declared
@@ -150,7 +183,7 @@ impl Worker {
             return Err(Error::Network(why.into()));
         }
         let is_client = self.settings.options.profile == Profile::Client;
-        if is_client {
+        if is_client || self.restarts > 0 {
             self.next_attempt = Deadline::after(self.settings.options.retry_interval);
             self.show_state();
         }
@@ -170,37 +203,57 @@ impl Worker {
             }
         }
         self.next_attempt = Deadline::NEVER;
-        for (id, recipe) in std::mem::take(&mut self.recipes) {
-            self.declare(id, recipe);
-        }
+        let ids: Vec<_> = self.recipes.keys().copied().collect();
+        ids.into_iter().for_each(|id| self.declare(id));
         self.settings.open_office()
+    }
+
+    /// Gives the session up for one with another identity.
+    ///
+    /// When an identity comes back while its last link is still being taken down, zenoh can lose its
+    /// routes for good, and still show a link. A client has no other link to disturb, so it always
+    /// starts afresh. The others do when a link flaps.
+    fn restart(&mut self) {
+        self.close_session();
+        for mut declared in std::mem::take(&mut self.declared).into_values() {
+            declared.lose_session();
+        }
+        for link in self.dialled.clone() {
+            self.note(link, false);
+        }
+        self.accepted.clear();
+        self.restarts += 1;
+        self.next_attempt = Deadline::after(HOLD_DOWN);
     }
 
     fn open(&mut self) -> zenoh::Result<Session> {
         let session = zenoh::open(self.settings.config()?).wait()?;
         let (info, network) = (session.info(), self.network.clone());
-        let on_link = move |event| network.send(Command::Link(event));
+        let number = self.restarts;
+        let on_link = move |event| network.send(Command::Link(number, event));
         info.link_events_listener()
             .callback(on_link)
             .background()
             .wait()?;
-        info.links().wait().for_each(|link| self.note(&link, true));
+        info.links()
+            .wait()
+            .for_each(|link| self.note(addresses(&link), true));
         let locators = info
             .locators()
             .wait()
             .into_iter()
             .map(|locator| locator.to_string());
-        *lock(&self.network.status.listening) =
-            locators.filter(|locator| !is_local(locator)).collect();
+        let listening: Vec<_> = locators.filter(|locator| !is_local(locator)).collect();
+        self.settings.keep_ports(&listening);
+        *lock(&self.network.status.listening) = listening;
         Ok(session)
     }
 
-    fn declare(&mut self, id: u64, recipe: Recipe) {
+    fn declare(&mut self, id: u64) {
         let Some(session) = &self.session else {
-            self.recipes.insert(id, recipe);
             return;
         };
-        match recipe(session) {
+        match self.recipes[&id](session) {
             Ok(declared) => self.declared.entry(id).or_insert(declared).refresh(),
             Err(error) => (self.on_event)(Event::Failed(format!(
                 "cannot declare an endpoint: {error}"
@@ -228,8 +281,7 @@ impl Worker {
         }
     }
 
-    fn note(&mut self, link: &zenoh::session::Link, is_up: bool) {
-        let (near, far) = (link.src().to_string(), link.dst().to_string());
+    fn note(&mut self, (near, far): (String, String), is_up: bool) {
         let port = |endpoint: &str| endpoint.rsplit(':').next().map(str::to_owned);
         let (links, name) = match is_local(&far) {
             true if self.settings.options.profile == Profile::Router => return,
@@ -252,6 +304,9 @@ impl Worker {
         } else {
             links.remove(&(near, far))
         };
+        if is_up && changed && name.is_some() {
+            self.settles = Deadline::after(SETTLED);
+        }
         match name.filter(|_| changed) {
             Some(name) if !is_up => {
                 self.lost.insert(name.clone());
@@ -286,11 +341,21 @@ impl Worker {
 
     fn stop(&mut self) {
         (self.stopped, self.next_attempt) = (true, Deadline::NEVER);
-        if let Some(Err(error)) = self.session.take().map(|session| session.close().wait()) {
-            tracing::debug!("the session did not close in order: {error}");
-        }
+        self.close_session();
         self.declared.clear();
     }
+
+    fn close_session(&mut self) {
+        let session = self.session.take();
+        let close = || session.map_or(Ok(()), |session| session.close().wait());
+        if !matches!(catch_unwind(AssertUnwindSafe(close)), Ok(Ok(()))) {
+            tracing::debug!("the session did not close in order");
+        }
+    }
+}
+
+fn addresses(link: &zenoh::session::Link) -> (String, String) {
+    (link.src().to_string(), link.dst().to_string())
 }
 
 fn is_local(locator: &str) -> bool {
