@@ -1,13 +1,10 @@
 //! Passes the library's log to stderr or to a callback.
 
 use std::ffi::{c_char, c_void};
-use std::fmt::{Debug, Write as _};
-use std::io::{self, Write as _};
+use std::io::{self, Write};
 use std::sync::{Once, PoisonError, RwLock};
 
-use tracing::field::Field;
-use tracing::level_filters::LevelFilter;
-use tracing::{Event, Level, Metadata, Subscriber, span};
+use tracing::{Level, Metadata};
 
 use crate::argument::c_text;
 use crate::result::{Code, guard};
@@ -40,7 +37,7 @@ static SINK: RwLock<Sink> = RwLock::new(Sink(None, std::ptr::null_mut()));
 /// Starts to listen to the log, unless a Rust program around this library does so itself.
 pub fn install() {
     static INSTALL: Once = Once::new();
-    INSTALL.call_once(|| _ = tracing::subscriber::set_global_default(Forwarder));
+    INSTALL.call_once(|| roplat::log::forward(deliver));
 }
 
 /// Sends the log to `callback`. With null, as at the start, warnings and errors go to stderr.
@@ -58,46 +55,18 @@ pub unsafe extern "C" fn roplat_set_log_callback(
     })
 }
 
-struct Forwarder;
-
-impl Subscriber for Forwarder {
-    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        metadata.is_event() && *metadata.level() <= Level::INFO
+fn deliver(metadata: &Metadata<'_>, text: String) {
+    let level = match *metadata.level() {
+        Level::ERROR => LogLevel::RoplatLogError,
+        Level::WARN => LogLevel::RoplatLogWarning,
+        _ => LogLevel::RoplatLogInfo,
+    };
+    match (&*SINK.read().unwrap_or_else(PoisonError::into_inner), level) {
+        // SAFETY: the lock keeps the callback and its context from being replaced meanwhile.
+        (Sink(Some(callback), context), level) => unsafe {
+            callback(*context, level, c_text(&text).as_ptr())
+        },
+        (_, LogLevel::RoplatLogInfo) => {}
+        _ => _ = io::stderr().write_all(format!("roplat: {text}\n").as_bytes()),
     }
-
-    fn max_level_hint(&self) -> Option<LevelFilter> {
-        Some(LevelFilter::INFO)
-    }
-
-    fn event(&self, event: &Event<'_>) {
-        let mut text = String::new();
-        event.record(&mut |field: &Field, value: &dyn Debug| {
-            let _ = match field.name() {
-                "message" => write!(text, "{value:?}"),
-                name => write!(text, " {name}={value:?}"),
-            };
-        });
-        let level = match *event.metadata().level() {
-            Level::ERROR => LogLevel::RoplatLogError,
-            Level::WARN => LogLevel::RoplatLogWarning,
-            _ => LogLevel::RoplatLogInfo,
-        };
-        match (&*SINK.read().unwrap_or_else(PoisonError::into_inner), level) {
-            // SAFETY: the lock keeps the callback and its context from being replaced meanwhile.
-            (Sink(Some(callback), context), level) => unsafe {
-                callback(*context, level, c_text(&text).as_ptr())
-            },
-            (_, LogLevel::RoplatLogInfo) => {}
-            _ => _ = io::stderr().write_all(format!("roplat: {text}\n").as_bytes()),
-        }
-    }
-
-    // No span is enabled.
-    fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
-        span::Id::from_u64(1)
-    }
-    fn record(&self, _: &span::Id, _: &span::Record<'_>) {}
-    fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
-    fn enter(&self, _: &span::Id) {}
-    fn exit(&self, _: &span::Id) {}
 }

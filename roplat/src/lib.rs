@@ -9,6 +9,8 @@ mod error;
 pub mod ipc;
 #[cfg(feature = "link")]
 pub mod link;
+#[doc(hidden)]
+pub mod log;
 #[cfg(feature = "msgs")]
 pub mod msgs;
 #[cfg(feature = "link")]

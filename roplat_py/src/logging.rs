@@ -3,15 +3,13 @@
 //! A thread of its own delivers it, so the kernel never waits for the GIL and no handler runs in
 //! the middle of a call on an end.
 
-use std::fmt::{Debug, Write};
 use std::sync::Mutex;
 use std::sync::mpsc::{self, SyncSender};
 use std::thread::{self, JoinHandle};
 
 use pyo3::prelude::*;
 use roplat::sys::fork::PerProcess;
-use tracing::level_filters::LevelFilter;
-use tracing::{Event, Level, Metadata, span};
+use tracing::{Level, Metadata};
 
 use crate::end::lock;
 
@@ -33,6 +31,24 @@ enum Courier {
 }
 
 static COURIER: PerProcess<Mutex<Courier>> = PerProcess::new();
+
+impl Record {
+    fn new(metadata: &Metadata<'_>, text: String) -> Self {
+        let mut path = metadata.target().split("::").peekable();
+        path.next_if_eq(&"roplat");
+        Self {
+            logger: path
+                .next()
+                .map_or("roplat".into(), |part| format!("roplat.{part}")),
+            level: match *metadata.level() {
+                Level::ERROR => 40,
+                Level::WARN => 30,
+                _ => 20,
+            },
+            text,
+        }
+    }
+}
 
 fn post(record: Record) {
     let mut courier = lock(COURIER.get());
@@ -61,57 +77,11 @@ fn deliver(record: Record) {
     });
 }
 
-struct ToLogging;
-
-impl tracing::Subscriber for ToLogging {
-    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        let is_ours = metadata.target().starts_with("roplat");
-        metadata.is_event() && *metadata.level() <= if is_ours { Level::INFO } else { Level::WARN }
-    }
-
-    fn max_level_hint(&self) -> Option<LevelFilter> {
-        Some(LevelFilter::INFO)
-    }
-
-    fn event(&self, event: &Event<'_>) {
-        let mut text = String::new();
-        event.record(&mut |field: &tracing::field::Field, value: &dyn Debug| {
-            let _ = match field.name() {
-                "message" => write!(text, "{value:?}"),
-                name => write!(text, " {name}={value:?}"),
-            };
-        });
-        let mut path = event.metadata().target().split("::").peekable();
-        path.next_if_eq(&"roplat");
-        post(Record {
-            logger: path
-                .next()
-                .map_or("roplat".into(), |part| format!("roplat.{part}")),
-            level: match *event.metadata().level() {
-                Level::ERROR => 40,
-                Level::WARN => 30,
-                _ => 20,
-            },
-            text,
-        });
-    }
-
-    fn new_span(&self, _: &span::Attributes<'_>) -> span::Id {
-        span::Id::from_u64(1)
-    }
-
-    fn record(&self, _: &span::Id, _: &span::Record<'_>) {}
-    fn record_follows_from(&self, _: &span::Id, _: &span::Id) {}
-    fn enter(&self, _: &span::Id) {}
-    fn exit(&self, _: &span::Id) {}
-}
-
 /// Sends the kernel's log to `logging`, unless it is the kernel of a Rust host, who decides.
 #[pyfunction]
 pub(crate) fn start_logging() {
     if !crate::embed::is_embedded() {
-        // It fails when the package is imported a second time, and then it is done already.
-        let _ = tracing::subscriber::set_global_default(ToLogging);
+        roplat::log::forward(|metadata, text| post(Record::new(metadata, text)));
     }
 }
 

@@ -5,12 +5,12 @@ use std::mem::MaybeUninit;
 use std::time::Duration;
 
 use roplat::link::{self, Level};
+use roplat::sys::clock::nanos;
 use roplat_ffi::support::{Code, guard, text};
 
 use crate::callback::{Callback, Refusal, Release, Verdict};
 use crate::handle::{Handle, Object, cloned, create};
 use crate::numbers::unknown;
-use crate::query::nanos;
 use crate::string::Str;
 
 /// Makes a node. It goes offline when it is closed; what it has made works on.

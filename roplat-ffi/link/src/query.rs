@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use roplat::Error;
 use roplat::link::Connection as Linked;
+use roplat::sys::clock::nanos;
 use roplat_ffi::support::{Code, Failed, guard, output, text, timeout};
 
 use crate::callback::{Callback, Verdict};
@@ -17,10 +18,6 @@ use crate::subscriber::with_subscriber;
 
 /// A wait looks this often whether its handle has been closed.
 pub(crate) const SLICE: Duration = Duration::from_millis(20);
-
-pub fn nanos(time: Duration) -> u64 {
-    time.as_nanos().try_into().unwrap_or(u64::MAX)
-}
 
 /// A number that a handle can tell.
 #[derive(Clone, Copy, Debug)]

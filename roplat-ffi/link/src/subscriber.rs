@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, TryLockError};
 use std::time::UNIX_EPOCH;
 
 use roplat::link::{self, ParseError, raw};
+use roplat::sys::clock::nanos;
 use roplat::sys::fork::Process;
 use roplat_ffi::support::{Code, Failed, Outcome, guard, null, output, timeout};
 
@@ -14,7 +15,6 @@ use crate::callback::{Callback, Refusal, Release, Verdict};
 use crate::handle::{Handle, Object, cloned, create, is_no, share};
 use crate::message::{Shape, Type};
 use crate::publisher::Topic;
-use crate::query::nanos;
 use crate::string::Str;
 
 /// A message where it lies. A string is UTF-8, and a transparent message is aligned and valid.

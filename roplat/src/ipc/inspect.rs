@@ -2,13 +2,12 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::sync::atomic::Ordering::{Acquire, Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::Rendezvous;
 use super::directory::Directory;
 use super::rendezvous::plain_name;
 use super::segment::{Found, PATIENCE, Segment, Site, sweep};
-use crate::comm::raw::layout::decode_role;
 use crate::comm::raw::region::Control;
 use crate::comm::raw::{Kind, Role};
 use crate::error::{Error, Result};
@@ -152,8 +151,7 @@ impl ChannelInfo {
         let header = control.header();
         self.state = ChannelState::Live;
         self.kind = control.kind();
-        self.refusal = decode_role(header.refused_role.load(Acquire))
-            .map(|role| (role, header.refusal.load()));
+        self.refusal = control.refusal();
         self.ends = (control.seats().iter())
             .filter_map(|seat| {
                 let (process_id, process_name) =

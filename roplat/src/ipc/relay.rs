@@ -6,7 +6,7 @@ use super::Rendezvous;
 use super::directory::Directory;
 use super::rendezvous::plain_name;
 use super::segment::{Found, Segment, Site};
-use crate::comm::raw::layout::{RETIRED, RunEntry, decode_role};
+use crate::comm::raw::layout::{RETIRED, RunEntry};
 use crate::comm::raw::region::Control;
 use crate::comm::raw::{Kind, Role};
 use crate::error::Result;
@@ -76,20 +76,16 @@ impl Sight {
 
     /// Why the last writer, or the last reader, was turned away. Empty if none was.
     pub fn refusal(&self, of_writer: bool) -> String {
-        let header = self.control.header();
-        let role = decode_role(header.refused_role.load(Acquire));
-        match role.is_some_and(|role| role.writes() == of_writer) {
-            true => header.refusal.load(),
-            false => String::new(),
+        match self.control.refusal() {
+            Some((role, difference)) if role.writes() == of_writer => difference,
+            _ => String::new(),
         }
     }
 
     /// Tells the ends that wait here that one of `role` was turned away elsewhere.
     pub fn refuse(&self, role: Role, difference: &str) {
         if !self.has(role) {
-            let header = self.control.header();
-            header.refusal.store(difference.as_bytes());
-            header.refused_role.store(role as u32, Release);
+            self.control.refuse(role, difference);
         }
     }
 }

@@ -247,8 +247,7 @@ fn agree(segment: &Segment, control: &Control, role: Role, schema: Option<&Schem
         // Those who wait for an end like this one should learn why none comes.
         let is_like = |other: Role| other != Role::Observer && other.writes() == role.writes();
         if role != Role::Observer && !control.roles().any(is_like) {
-            header.refusal.store(difference.as_bytes());
-            header.refused_role.store(role as u32, Release);
+            control.refuse(role, &difference);
         }
         return Err(Error::SchemaMismatch {
             channel: segment.site.label.clone(),

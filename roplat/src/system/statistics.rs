@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::roplat_msg;
 use crate::schema::BoundedStr;
+use crate::sys::clock::nanos;
 
 /// A domain's counts since it started. It publishes them after each tick.
 #[roplat_msg]
@@ -40,7 +41,7 @@ pub struct Spread {
 impl Statistics {
     pub(super) fn new(domain: &str, period: Option<Duration>) -> Self {
         let mut statistics = Self {
-            period_ns: nanoseconds(period.unwrap_or_default()),
+            period_ns: nanos(period.unwrap_or_default()),
             ..Self::default()
         };
         statistics.domain = BoundedStr::truncated(domain);
@@ -51,8 +52,8 @@ impl Statistics {
     pub(super) fn record(&mut self, ticks: u64, missed: u64, lateness: Duration, busy: Duration) {
         self.ticks += ticks;
         self.misses += missed;
-        self.lateness.record(nanoseconds(lateness), 1);
-        self.busy.record(nanoseconds(busy), ticks);
+        self.lateness.record(nanos(lateness), 1);
+        self.busy.record(nanos(busy), ticks);
     }
 }
 
@@ -62,8 +63,4 @@ impl Spread {
         self.max_ns = self.max_ns.max(self.last_ns);
         self.total_ns += total_ns;
     }
-}
-
-fn nanoseconds(duration: Duration) -> u64 {
-    duration.as_nanos().try_into().unwrap_or(u64::MAX)
 }

@@ -124,6 +124,22 @@ impl Control {
             .find(|&kind| kind as u32 == code)
     }
 
+    /// The role of an end that was turned away for its schema, while none has come in its place.
+    pub fn refused(&self) -> Option<Role> {
+        decode_role(self.header().refused_role.load(Acquire))
+    }
+
+    /// That role, and the difference that the end was told.
+    pub fn refusal(&self) -> Option<(Role, String)> {
+        Some((self.refused()?, self.header().refusal.load()))
+    }
+
+    /// Tells the ends that wait for one of `role` why it does not come.
+    pub fn refuse(&self, role: Role, difference: &str) {
+        self.header().refusal.store(difference.as_bytes());
+        self.header().refused_role.store(role as u32, Release);
+    }
+
     pub fn writer(&self) -> Presence<'_> {
         self.presence(&self.header().signals.writer, Role::writes)
     }
@@ -235,11 +251,6 @@ impl Region {
                 channel: self.label.clone(),
             }),
         }
-    }
-
-    /// The role of an end that was turned away for its schema, while none has come in its place.
-    pub fn refused(&self) -> Option<Role> {
-        decode_role(self.header().refused_role.load(Acquire))
     }
 }
 
