@@ -198,14 +198,13 @@ impl Shape {
             Self::Fixed(fixed) if fixed.align > 64 => {
                 return Err(Failed::invalid("a loan is aligned to 64 bytes at most"));
             }
-            Self::Fixed(
-                fixed @ Fixed {
-                    checker: Some(checker),
-                    ..
-                },
-            ) if bytes.len() == fixed.size && fixed.check(bytes).is_err() => {
+            Self::Fixed(Fixed {
+                size,
+                checker: Some(checker),
+                ..
+            }) => {
                 // SAFETY: the bytes have the size of the checker's type.
-                unsafe { checker.reset(bytes.as_mut_ptr(), 0) }
+                unsafe { checker.make_valid(bytes[..*size].as_mut_ptr(), 0) }
             }
             _ => {}
         }

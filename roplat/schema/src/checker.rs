@@ -114,6 +114,20 @@ impl Checker {
         payload.check_run(element, *head_size, elements)
     }
 
+    /// Leaves a valid payload as it is, and [resets](Self::reset) any other.
+    ///
+    /// # Safety
+    ///
+    /// As for both [`check`](Self::check) and [`reset`](Self::reset).
+    pub unsafe fn make_valid(&self, payload: *mut u8, elements: usize) {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            if self.check(payload, elements).is_err() {
+                self.reset(payload, elements);
+            }
+        }
+    }
+
     /// Writes a valid blank value with so many `elements`: zeros, and each enum's first variant.
     ///
     /// # Safety
@@ -214,8 +228,7 @@ fn write_first_tags(steps: &[Step], value: &mut [u8]) {
                 first,
             } => {
                 let (value, steps) = &variants[*first];
-                const { assert!(cfg!(target_endian = "little")) };
-                bytes[..tag.size()].copy_from_slice(&value.to_le_bytes()[..tag.size()]);
+                tag.write_integer(*value, bytes);
                 write_first_tags(steps, bytes);
             }
             Check::Bool | Check::Str { .. } | Check::Vec { .. } => {}

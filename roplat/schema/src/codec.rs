@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use crate::text::Sink;
-use crate::{Checker, Message, Schema};
+use crate::{Checker, Message, Schema, Scrubber};
 
 /// Why bytes are no value of a type.
 pub type ParseError = Box<dyn std::error::Error + Send + Sync>;
@@ -75,6 +75,15 @@ impl MessageType {
         }
         hasher.hash()
     }
+
+    /// The [`Schema::scrubber`] of a transparent message.
+    pub fn scrubber(&self) -> Option<Scrubber> {
+        if self.encoding != Encoding::Transparent {
+            return None;
+        }
+        let text = str::from_utf8(&self.schema).ok()?;
+        text.parse::<Schema>().ok()?.scrubber()
+    }
 }
 
 impl fmt::Debug for MessageType {
@@ -99,6 +108,13 @@ pub trait Codec: Sized + Send + 'static {
 
     /// Fills all of `bytes`, which has [`size`](Self::size) of them.
     fn write(&self, bytes: &mut [u8]);
+
+    /// [`write`](Self::write), but it may leave what the type's [`MessageType::scrubber`] zeroes.
+    #[doc(hidden)]
+    #[inline]
+    fn write_unscrubbed(&self, bytes: &mut [u8]) {
+        self.write(bytes);
+    }
 
     /// The value that `bytes` stand for. They come from another process, so trust nothing.
     fn parse(bytes: &[u8]) -> Result<Self, ParseError>;
@@ -149,15 +165,20 @@ impl<T: Message> Codec for T {
         size_of::<T>()
     }
 
-    #[inline]
     fn write(&self, bytes: &mut [u8]) {
-        let bytes = &mut bytes[..size_of::<T>()];
-        // SAFETY: there is room, and a message may be copied bit by bit.
-        unsafe {
-            bytes
-                .as_mut_ptr()
-                .copy_from_nonoverlapping((&raw const *self).cast(), bytes.len())
+        self.write_unscrubbed(bytes);
+        if let Some(scrubber) = compiled::<T, _>(|tools| tools.scrubber.clone()) {
+            scrubber.scrub(bytes);
         }
+    }
+
+    #[inline]
+    fn write_unscrubbed(&self, bytes: &mut [u8]) {
+        let bytes = &mut bytes[..size_of::<T>()];
+        let start = bytes.as_mut_ptr();
+        // SAFETY: there is room, and a message may be copied bit by bit. Its padding is then frozen.
+        unsafe { start.copy_from_nonoverlapping((&raw const *self).cast(), bytes.len()) };
+        freeze(start);
     }
 
     #[inline]
@@ -192,22 +213,34 @@ impl<T: Message> Codec for T {
     }
 }
 
+/// Makes the memory behind `start` initialised, where a typed write has left padding that is not.
+///
+/// It takes no instruction: the compiler must assume that the assembly has written those bytes.
+#[doc(hidden)]
+#[inline(always)]
+pub fn freeze(start: *mut u8) {
+    // SAFETY: the assembly is a comment.
+    unsafe { std::arch::asm!("/* {0} */", in(reg) start, options(nostack, preserves_flags)) }
+}
+
 /// The bytes as a value to fill in place. If they are no valid value, they become a blank one.
 ///
 /// # Panics
 ///
 /// If `bytes` do not have the size and the alignment of `T`.
+///
+/// # Safety
+///
+/// Once the value has been written, the memory is not read as bytes before a [`freeze`].
 #[doc(hidden)]
 #[inline]
-pub fn in_place<T: Message>(bytes: &mut [u8]) -> &mut T {
+pub unsafe fn in_place<T: Message>(bytes: &mut [u8]) -> &mut T {
     let value = bytes.as_mut_ptr().cast::<T>();
     assert!(bytes.len() == size_of::<T>() && value.is_aligned());
     // SAFETY: size and alignment fit, and the checker leaves a valid value.
     unsafe {
-        if let Some(checker) = checker::<T>()
-            && checker.check(value.cast(), 0).is_err()
-        {
-            checker.reset(value.cast(), 0);
+        if let Some(checker) = checker::<T>() {
+            checker.make_valid(value.cast(), 0);
         }
         &mut *value
     }
@@ -215,12 +248,33 @@ pub fn in_place<T: Message>(bytes: &mut [u8]) -> &mut T {
 
 #[inline]
 fn checker<T: Message>() -> Option<Checker> {
+    match T::NEEDS_CHECK {
+        true => compiled::<T, _>(|tools| tools.checker.clone()),
+        false => None,
+    }
+}
+
+struct Tools {
+    checker: Option<Checker>,
+    scrubber: Option<Scrubber>,
+}
+
+/// Picks from what this thread has compiled for `T`.
+fn compiled<T: Message, R>(pick: impl Fn(&Tools) -> R) -> R {
     thread_local! {
-        static COMPILED: RefCell<HashMap<TypeId, Option<Checker>>> = RefCell::default();
+        static COMPILED: RefCell<HashMap<TypeId, Tools>> = RefCell::default();
     }
-    if !T::NEEDS_CHECK {
-        return None;
-    }
-    let compile = || Schema::of::<T>().checker();
-    COMPILED.with_borrow_mut(|all| all.entry(TypeId::of::<T>()).or_insert_with(compile).clone())
+    let compile = || {
+        let schema = Schema::of::<T>();
+        Tools {
+            checker: schema.checker(),
+            scrubber: schema.scrubber(),
+        }
+    };
+    let kept = COMPILED.try_with(|all| {
+        let mut all = all.borrow_mut();
+        pick(all.entry(TypeId::of::<T>()).or_insert_with(compile))
+    });
+    // The destructor of another thread-local may run after this one's.
+    kept.unwrap_or_else(|_| pick(&compile()))
 }

@@ -3,7 +3,7 @@
 //! A [`Message`] is a Rust type that may be copied bit by bit to another process or language. Its
 //! [`Layout`] says where each field lies. A [`Schema`] says what a channel carries: one layout, or
 //! any number of elements after an optional header. A [`Checker`] tells whether foreign bytes are
-//! a valid value.
+//! a valid value, and a [`Scrubber`] zeroes those that belong to no field.
 //!
 //! # The text of a layout
 //!
@@ -40,12 +40,13 @@ mod message;
 mod parse;
 mod primitive;
 mod schema;
+mod scrubber;
 mod text;
 mod value;
 
 pub use bounded::{BoundedStr, BoundedVec, CapacityError};
 pub use checker::{Checker, Invalid};
-pub use codec::{Codec, Encoding, MessageType, ParseError, in_place};
+pub use codec::{Codec, Encoding, MessageType, ParseError, freeze, in_place};
 pub use error::LayoutError;
 #[doc(hidden)]
 pub use layout::constant;
@@ -53,6 +54,7 @@ pub use layout::{EnumRepr, Field, Kind, Layout, Variant};
 pub use message::Message;
 pub use primitive::Primitive;
 pub use schema::Schema;
+pub use scrubber::Scrubber;
 pub use value::{DecodeError, Decoder, Elements, Members, Value};
 
 /// The longest text of a layout or a schema, in bytes.

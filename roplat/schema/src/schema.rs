@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::text::Sink;
-use crate::{Checker, Layout, LayoutError, MAX_TEXT, Message, difference};
+use crate::{Checker, Layout, LayoutError, MAX_TEXT, Message, Scrubber, difference};
 
 /// What a channel carries: one fixed-size message, or a variable number of elements after an
 /// optional header.
@@ -136,6 +136,11 @@ impl Schema {
     /// The validation that payloads need. `None` if every bit pattern is valid.
     pub fn checker(&self) -> Option<Checker> {
         Checker::compile(self)
+    }
+
+    /// What payloads need before they leave the host. `None` if every byte belongs to a field.
+    pub fn scrubber(&self) -> Option<Scrubber> {
+        Scrubber::compile(self)
     }
 
     fn write(&self, sink: &mut Sink<'_>) {

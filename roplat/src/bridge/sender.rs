@@ -11,7 +11,7 @@ use crate::comm::End;
 use crate::comm::raw::{Kind, Reader, Sample};
 use crate::error::{Error, Result};
 use crate::ipc::Lookout;
-use crate::schema::Schema;
+use crate::schema::{Schema, Scrubber};
 use crate::sys::clock;
 use crate::transport::{Deadline, lock, nanos, unique_id};
 
@@ -47,6 +47,7 @@ struct Flow {
     window: u64,
     /// The numbers of the latest values that are under way.
     under_way: VecDeque<u64>,
+    scrubber: Option<Scrubber>,
 }
 
 impl Sender {
@@ -269,6 +270,7 @@ impl Tap {
             sent: start,
             window: 0,
             under_way: VecDeque::new(),
+            scrubber: self.reader.schema().and_then(Schema::scrubber),
         });
         Ok(true)
     }
@@ -342,7 +344,7 @@ impl Flow {
                 self.round = 0;
                 break;
             }
-            append(batch, reader, sample);
+            self.append(batch, reader, sample);
             reader.pass_over();
             self.sent += 1;
         }
@@ -374,7 +376,7 @@ impl Flow {
         }
         // The clock is read first, so that the time is never too late.
         let published = clock::now().saturating_sub(reader.age().map_or(u64::MAX, nanos));
-        append(batch, reader, sample);
+        self.append(batch, reader, sample);
         self.sent = reader.held_number();
         self.under_way.push_back(self.sent);
         line.send(self.round, self.sent, line.far_time(published), batch);
@@ -391,13 +393,17 @@ impl Flow {
             other => other,
         }
     }
-}
 
-/// Adds to a batch what `reader` has just read.
-fn append(batch: &mut Vec<u8>, reader: &Reader, sample: Sample) {
-    let schema = reader.schema().expect("a message has a type");
-    let size = schema.head_size() + sample.elements * schema.element_size().unwrap_or(0);
-    // SAFETY: the sample has that size, and stays as it is until the reader is used again.
-    let message = unsafe { slice::from_raw_parts(sample.data.as_ptr(), size) };
-    wire::append(batch, message);
+    /// Adds to a batch what `reader` has just read.
+    fn append(&self, batch: &mut Vec<u8>, reader: &Reader, sample: Sample) {
+        let schema = reader.schema().expect("a message has a type");
+        let size = schema.head_size() + sample.elements * schema.element_size().unwrap_or(0);
+        // SAFETY: the sample has that size, and stays as it is until the reader is used again.
+        let message = unsafe { slice::from_raw_parts(sample.data.as_ptr(), size) };
+        wire::append(batch, message);
+        if let Some(scrubber) = &self.scrubber {
+            let start = batch.len() - size;
+            scrubber.scrub(&mut batch[start..]);
+        }
+    }
 }

@@ -44,8 +44,8 @@ impl<T: Codec> Publisher<T> {
 
     #[inline]
     fn send(&self, message: &T, may_wait: bool) -> Result<Delivery> {
-        self.raw
-            .publish_with(message.size(), may_wait, |bytes| message.write(bytes))
+        let fill = |bytes: &mut [u8]| message.write_unscrubbed(bytes);
+        self.raw.publish_with(message.size(), may_wait, fill)
     }
 
     /// How many subscribers get the next message. All other hosts together count as one.
@@ -79,7 +79,9 @@ impl<T: Message> Publisher<T> {
                 "a loan is aligned to 64 bytes at most"
             )
         };
-        Loan::new(&mut self.raw, size_of::<T>(), in_place)
+        // SAFETY: the publisher freezes its memory whenever it shows it as bytes.
+        let view: fn(&mut [u8]) -> &mut T = |bytes| unsafe { in_place(bytes) };
+        Loan::new(&mut self.raw, size_of::<T>(), view)
     }
 }
 
@@ -237,7 +239,7 @@ impl Service {
             let reply = Request::view(request, &mut handler).map_err(raw::Failure::Parse)?;
             let reply = reply.map_err(|error| raw::Failure::Handler(error.to_string()))?;
             bytes.resize(reply.size(), 0);
-            reply.write(bytes);
+            reply.write_unscrubbed(bytes);
             Ok(())
         };
         Self::open(
@@ -251,7 +253,7 @@ impl Service {
 
 fn to_bytes(message: &impl Codec) -> Vec<u8> {
     let mut bytes = vec![0; message.size()];
-    message.write(&mut bytes);
+    message.write_unscrubbed(&mut bytes);
     bytes
 }
 

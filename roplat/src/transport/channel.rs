@@ -74,10 +74,12 @@ impl Outlet {
     #[inline]
     pub fn claimed(&mut self) -> &mut [u8] {
         match self.claimed {
-            // SAFETY: the claim stands until the next one or a commit, which both borrow `self`.
-            Some(claim) => unsafe {
-                slice::from_raw_parts_mut(claim.data.as_ptr(), claim.elements - WORD)
-            },
+            Some(claim) => {
+                // A loan may have put a value with padding there.
+                roplat_schema::freeze(claim.data.as_ptr());
+                // SAFETY: the claim stands until the next one or a commit, which both borrow `self`.
+                unsafe { slice::from_raw_parts_mut(claim.data.as_ptr(), claim.elements - WORD) }
+            }
             None => &mut [],
         }
     }

@@ -7,13 +7,14 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use roplat::bridge::{Bridge, Direction, Event, Options};
-use roplat::comm::raw::Kind;
+use roplat::comm::raw::{Kind, Role};
 use roplat::comm::{Consumer, Frame, Producer, Status};
 use roplat::ipc::Rendezvous;
 use roplat::link::{Context, Profile};
 use roplat::schema::Schema;
 use roplat::{Error, roplat_msg};
 
+use crate::padding::{CLEAN, DIRTY, Loose};
 use crate::proxy::Proxy;
 use crate::support::*;
 
@@ -409,6 +410,27 @@ fn an_invalid_message_is_skipped_and_counted_by_the_far_consumer() {
     }
     assert_eq!([(); 2].map(|()| consumer.pop(LONG).unwrap()), [false, true]);
     assert_eq!(consumer.invalid(), 1);
+}
+
+#[test]
+fn the_bytes_that_belong_to_no_field_cross_as_zeros() {
+    for (kind, role) in [
+        (Kind::Ring, Role::Consumer),
+        (Kind::Latest, Role::Subscriber),
+    ] {
+        let (span, schema) = (Span::new(), Schema::of::<Loose>());
+        let _bridge = span.bridge();
+        let mut writer = span.near.open_writer(NAME, kind, &schema).unwrap();
+        let mut reader = span.far.open_reader(NAME, role, Some(&schema)).unwrap();
+        let memory = writer.claim_within(0, Some(LONG)).unwrap();
+        // SAFETY: the claim and the sample each have the bytes of one message.
+        let arrived = unsafe {
+            memory.cast().write(DIRTY);
+            writer.commit().unwrap();
+            eventually(|| reader.read()).data.cast::<[u8; 20]>().read()
+        };
+        assert_eq!(arrived, CLEAN);
+    }
 }
 
 mod other {

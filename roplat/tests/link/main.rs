@@ -8,6 +8,7 @@ mod flapping;
 mod names;
 mod network;
 mod nodes;
+mod padding;
 mod parameters;
 mod proxy;
 mod security;

@@ -123,10 +123,8 @@ fn check(codec: &Codec, bytes: &[u8]) -> Result<(), ParseError> {
         return Err(format!("it must have {} bytes", codec.size(0)).into());
     }
     if let Some(checker) = &codec.checker {
-        // What comes from the network may lie anywhere.
-        let aligned = crate::memory::Memory::copy_of(bytes).map_err(|error| error.to_string())?;
-        // SAFETY: the copy is aligned, and has the size of the checker's type.
-        unsafe { checker.check(aligned.start(), 0) }?;
+        // SAFETY: the bytes have the size of the checker's type.
+        unsafe { checker.check(bytes.as_ptr(), 0) }?;
     }
     Ok(())
 }

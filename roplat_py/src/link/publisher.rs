@@ -64,11 +64,7 @@ impl Publisher {
         let memory = Memory::of_topic(py.detach(|| publisher.lend(len)).or_raise()?, len)?;
         if let Some(checker) = &codec.checker {
             // SAFETY: the memory is ours alone, aligned, and of the size of the checker's type.
-            unsafe {
-                if checker.check(memory.start(), 0).is_err() {
-                    checker.reset(memory.start(), 0);
-                }
-            }
+            unsafe { checker.make_valid(memory.start(), 0) };
         }
         View::of_payload(py, codec, memory, true)?.into_object(py, Loan(slf.clone().unbind()))
     }

@@ -7,7 +7,7 @@ fn decoder(text: &str) -> Decoder {
 }
 
 /// A valid `Rich` whose padding and unused tails hold what would be invalid anywhere else.
-fn rich() -> Vec<u8> {
+pub fn rich() -> Vec<u8> {
     let mut bytes = vec![0xff; 48];
     let parts: [(usize, &[u8]); 7] = [
         (0, &[1]),

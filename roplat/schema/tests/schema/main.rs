@@ -2,6 +2,7 @@
 
 mod bounded;
 mod checking;
+mod scrubbing;
 mod text;
 
 /// A type with one of everything.

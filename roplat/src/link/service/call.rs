@@ -142,7 +142,7 @@ impl Call {
         }
     }
 
-    fn ask(&self, request: Vec<u8>) -> Arc<Mutex<Slot>> {
+    fn ask(&self, mut request: Vec<u8>) -> Arc<Mutex<Slot>> {
         let (client, slot) = (&self.client.0, Arc::new(Mutex::new(Slot::default())));
         let (service, filled) = (client.name.clone(), Arc::clone(&slot));
         let hear = move |answer: Answer<'_>| {
@@ -159,6 +159,9 @@ impl Call {
             drop(slot);
             waker.into_iter().for_each(Waker::wake);
         };
+        if let Some(scrubber) = &client.scrubber {
+            scrubber.scrub(&mut request);
+        }
         let (key, question) = (
             client.announcement.key.clone(),
             (request, Some(client.attachment.clone())),

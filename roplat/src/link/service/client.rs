@@ -6,7 +6,7 @@ use std::task::{Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
-use roplat_schema::MessageType;
+use roplat_schema::{MessageType, Scrubber};
 
 use super::Call;
 use super::lane::Lane;
@@ -33,6 +33,7 @@ pub struct Inner {
     pub announcement: Announcement,
     /// Goes with each request to another host.
     pub attachment: Vec<u8>,
+    pub scrubber: Option<Scrubber>,
     pub routes: Arc<Routes>,
     _declaration: Declaration,
     pub listing: Listing,
@@ -155,6 +156,7 @@ impl Client {
             name,
             announcement,
             attachment: [&stamp.encode()[..], &envelope].concat(),
+            scrubber: types[0].scrubber(),
             routes,
             _declaration,
             listing,

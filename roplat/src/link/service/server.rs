@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::*;
 use std::sync::{Arc, Mutex};
 
 use prost::Message;
-use roplat_schema::{MessageType, ParseError};
+use roplat_schema::{MessageType, ParseError, Scrubber};
 
 use super::Refusal;
 use super::lane::Lane;
@@ -63,6 +63,8 @@ struct Server {
     clerk: Clerk,
     /// The attachment of the last call from another host, and how its types differ.
     caller: (Vec<u8>, Option<String>),
+    /// For the replies to other hosts.
+    scrubber: Option<Scrubber>,
     listing: Listing,
 }
 
@@ -99,6 +101,7 @@ impl Service {
             door: Arc::clone(inbox.door()),
         });
         context.close_with(&desk)?;
+        let scrubber = types[1].scrubber();
         let types: Vec<_> = server.types.iter().map(TypeRecord::brief).collect();
 
         let (channels, door, reporter) = (
@@ -143,6 +146,7 @@ impl Service {
             desk: Arc::clone(&desk),
             clerk,
             caller: Default::default(),
+            scrubber,
             listing,
         };
         Task::spawn("roplat-service", desk, || server.run()).map(Self)
@@ -235,7 +239,12 @@ impl Server {
             .answer(&self.listing.owner, &request.payload(), mismatch.as_deref())
             .map(<[u8]>::to_vec)
         {
-            Ok(reply) => request.reply(&self.clerk.key, reply, None),
+            Ok(mut reply) => {
+                if let Some(scrubber) = &self.scrubber {
+                    scrubber.scrub(&mut reply);
+                }
+                request.reply(&self.clerk.key, reply, None);
+            }
             Err(refusal) => request.refuse(refusal.to_text()),
         }
         true

@@ -5,6 +5,8 @@ use std::sync::atomic::Ordering::*;
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::SystemTime;
 
+use roplat_schema::Scrubber;
+
 use super::feed::{Feed, Start};
 use super::sample::{Origin, SampleInfo, Wish};
 use crate::comm::raw::vigil::fall_back;
@@ -37,6 +39,7 @@ struct Shared {
     channels: Channels,
     origin: Arc<Origin>,
     envelope: (Stamp, Vec<u8>),
+    scrubber: Option<Scrubber>,
     is_matched: AtomicBool,
     shift: Mutex<Option<Shift>>,
     /// The payload and the attachment last sent by a latched publisher.
@@ -62,6 +65,7 @@ impl Forwarder {
     pub fn new(
         owner: &Owner,
         publisher: &Announcement,
+        scrubber: Option<Scrubber>,
         name: &str,
         priority: Priority,
     ) -> Result<Self> {
@@ -74,6 +78,7 @@ impl Forwarder {
             channels: context.channels.clone(),
             origin: wish.meet(name.into(), publisher.id, &owner.name, &[], terms),
             envelope: owner.envelope(publisher),
+            scrubber,
             is_matched: false.into(),
             shift: Mutex::default(),
             last: Mutex::default(),
@@ -191,7 +196,10 @@ impl Shared {
                         ..*blank
                     };
                     if is_newest || !info.has_expired() {
-                        bundle.push(payload, [&stamp.encode(), envelope]);
+                        let copy = bundle.push(payload, [&stamp.encode(), envelope]);
+                        if let Some(scrubber) = &self.scrubber {
+                            scrubber.scrub(copy);
+                        }
                     }
                 };
                 if feed.next(&mut inlet, pack).is_none() {

@@ -23,9 +23,9 @@ impl Bundle {
         self.bytes.len() >= Self::ENOUGH
     }
 
-    /// Adds a message, whose attachment comes in parts.
+    /// Adds a message, whose attachment comes in parts, and gives its copy of the payload.
     #[inline]
-    pub fn push(&mut self, payload: &[u8], attachment: [&[u8]; 2]) {
+    pub fn push(&mut self, payload: &[u8], attachment: [&[u8]; 2]) -> &mut [u8] {
         let start = self.bytes.len();
         self.bytes
             .reserve(payload.len() + attachment[0].len() + attachment[1].len());
@@ -34,6 +34,7 @@ impl Bundle {
             .iter()
             .for_each(|part| self.bytes.extend_from_slice(part));
         self.ends.push([start + payload.len(), self.bytes.len()]);
+        &mut self.bytes[start..][..payload.len()]
     }
 
     /// A copy of the newest payload and its attachment.

@@ -265,11 +265,7 @@ impl Writer {
         let Some(checker) = &self.checker else { return };
         let (payload, elements) = (self.claimed().as_ptr(), self.claimed_elements);
         // SAFETY: the claimed memory has room for a payload of that many elements.
-        unsafe {
-            if checker.check(payload, elements).is_err() {
-                checker.reset(payload, elements);
-            }
-        }
+        unsafe { checker.make_valid(payload, elements) }
     }
 
     /// Lets this end have at least so many leases out, as [`Options::kept_views`] does from the start.
