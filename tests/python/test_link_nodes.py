@@ -77,7 +77,7 @@ def test_mutual_tls(tmp_path, runtime_dir):
         dialling = {
             "profile": "client",
             "connect": robot.listening(),
-            "directory": runtime_dir / "far",
+            "runtime_dir": runtime_dir / "far",
         }
         with (
             robot.create_node("server").create_service("/upper", str, str, str.upper),
@@ -87,6 +87,29 @@ def test_mutual_tls(tmp_path, runtime_dir):
             client = laptop.create_node("client").create_client("/upper", str, str)
             assert client.call("né", PATIENCE) == "NÉ"
             assert stranger.connection() == "connecting"
+
+
+def test_padding_reaches_another_host_as_zeros(runtime_dir):
+    class Loose(ctypes.Structure):
+        _fields_ = (("small", ctypes.c_uint8), ("wide", ctypes.c_uint16))
+
+    dirty, clean = Loose.from_buffer_copy(b"a?bc"), b"a\0bc"
+    with (
+        link.Context("lab", profile="router", listen="tcp/127.0.0.1:0") as robot,
+        link.Context(
+            "lab", profile="client", connect=robot.listening(), runtime_dir=runtime_dir / "far"
+        ) as laptop,
+    ):
+        near, far = robot.create_node("near"), laptop.create_node("far")
+        heard, out = far.subscriber("/loose", bytes), near.advertise("/loose", Loose)
+        out.wait_for_subscribers(1, PATIENCE)
+        out.publish(dirty)
+        with out.loan() as loan:
+            loan.value = dirty
+            loan.commit()
+        assert [heard.recv(PATIENCE), heard.recv(PATIENCE)] == [clean, clean]
+        with near.create_service("/s", bytes, Loose, lambda _: dirty):
+            assert far.create_client("/s", bytes, bytes).call(b"", PATIENCE) == clean
 
 
 def test_each_failure_of_a_call_has_its_exception(node, caplog):

@@ -182,7 +182,10 @@ impl Context {
 
     /// The endpoints on which it listens, with the ports that the system chose for a port of 0.
     pub fn listening(&self) -> Vec<String> {
-        self.0.network.listening()
+        match self.is_closed() {
+            true => Vec::new(),
+            false => self.0.network.listening(),
+        }
     }
 
     /// The publishers, subscribers, servers and clients whose names match, with their types and schemas.

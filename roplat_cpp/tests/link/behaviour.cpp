@@ -315,7 +315,7 @@ TEST(tokens_and_nodes_are_seen_to_come_and_go) {
 
   const auto registry = monitor->Registry();
   lidar->Report(Level::Error, "laser", "too hot");
-  EXPECT(eventually([&] { return registry.Nodes().at(0).health == Health::Error; }));
+  EXPECT(eventually([&] { return registry.Nodes().at(0).health == HealthState::Error; }));
   EXPECT(registry.Nodes().size() == 2 && registry.Nodes()[0].instance_id == lidar->InstanceId());
   const auto follower = monitor->Registry().Watch(nodes.pusher());
   EXPECT(nodes.pop().state == NodeState::Alive && nodes.pop().state == NodeState::Alive);
@@ -429,8 +429,8 @@ TEST(the_exit_condition_ends_the_retries) {
   options.link.exit_condition = [give_up] { return give_up->load(); };
   const auto node = make_node("laptop", options);
   node->Context().WaitConnected(kPatience);
-  robot.Shutdown();
-  EXPECT(robot.IsShutDown() && reports(node, "connection_lost", ""));
+  robot.Close();
+  EXPECT(robot.IsClosed() && reports(node, "connection_lost", ""));
   EXPECT(eventually([&] { return node->Context().Connection() == Connection::Connecting; }));
   *give_up = true;
   EXPECT(throws(ROPLAT_CLOSED, "", [&] { node->Context().WaitConnected(); }));

@@ -23,7 +23,8 @@ namespace {
 using Action = std::function<void()>;
 
 /// Does `stop` during each waiting call, which must then throw `Closed`.
-void stop_each_wait(const std::function<void(const NodePointer&, const Handle&)>& stop) {
+template <typename Stop>
+void stop_each_wait(const Stop& stop) {
   const auto during = [&](auto open, auto call) {
     const auto node = make_node();
     auto handle = open(*node);
@@ -133,11 +134,11 @@ Subscription stream(const Action& action) {
 }  // namespace
 
 TEST(closing_a_handle_ends_each_wait) {
-  stop_each_wait([](const NodePointer&, const Handle& handle) { handle.Close(); });
+  stop_each_wait([](const NodePointer&, const auto& handle) { handle.Close(); });
 }
 
 TEST(shutting_down_ends_each_wait) {
-  stop_each_wait([](const NodePointer& node, const Handle&) { node->Context().Shutdown(); });
+  stop_each_wait([](const NodePointer& node, const auto&) { node->Context().Close(); });
 }
 
 TEST(spin_ends_at_a_signal_or_at_shutdown) {
@@ -150,7 +151,7 @@ TEST(spin_ends_at_a_signal_or_at_shutdown) {
     std::signal(number, SIG_IGN);
     const auto timer = node->CreateTimer(1ms, [number] { kill(getpid(), number); });
     roplat::Spin();
-    EXPECT(!roplat::GlobalContext().IsShutDown());
+    EXPECT(!roplat::GlobalContext().IsClosed());
   }
   const auto timer = node->CreateTimer(1ms, roplat::Shutdown);
   roplat::Spin();

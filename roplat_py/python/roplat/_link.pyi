@@ -71,7 +71,7 @@ class _Options(TypedDict, total=False):
     retry_interval: float
     exit_condition: Callable[[], object] | None
     tls: Tls | None
-    directory: str | os.PathLike[str] | None
+    runtime_dir: str | os.PathLike[str] | None
 
 @final
 class Context:

@@ -170,7 +170,7 @@ class Options(NamedTuple):
     retry_interval: float | None = None
     exit_condition: Callable[[], object] | None = None
     tls: Tls | None = None
-    directory: str | os.PathLike[str] | None = None
+    runtime_dir: str | os.PathLike[str] | None = None
 
 
 class MessageType(NamedTuple):

@@ -28,7 +28,7 @@ struct Keywords<'py> {
     retry_interval: Option<f64>,
     exit_condition: Option<Object<'py>>,
     tls: Option<(PathBuf, Option<PathBuf>, Option<PathBuf>, bool)>,
-    directory: Option<PathBuf>,
+    runtime_dir: Option<PathBuf>,
 }
 
 #[derive(FromPyObject)]
@@ -63,7 +63,7 @@ fn runtime_options(
             private_key,
             mutual,
         }),
-        runtime_dir: given.directory,
+        runtime_dir: given.runtime_dir,
         ..Options::default()
     };
     if let Some(seconds) = given.retry_interval {
@@ -144,10 +144,7 @@ impl Context {
 
     /// The endpoints on which it listens, with the ports that the system chose for a port of 0.
     fn listening(&self, py: Python<'_>) -> Vec<String> {
-        match self.closed() {
-            true => Vec::new(),
-            false => py.detach(|| self.inner().listening()),
-        }
+        py.detach(|| self.inner().listening())
     }
 
     /// The publishers, subscribers, servers and clients whose names match. Other hosts get
@@ -214,8 +211,8 @@ impl Drop for Context {
 
 /// Opens the global context, which stays open until `shutdown` or the end of the process.
 ///
-/// The options are `namespace`, `profile`, `listen`, `connect`, `retry_interval`, `exit_condition`,
-/// `tls` and `directory`.
+/// The options are `namespace`, `profile`, `listen`, `connect`, `retry_interval`,
+/// `exit_condition`, `tls` and `runtime_dir`.
 #[pyfunction]
 #[pyo3(signature = (robot_id, **options))]
 pub fn init(

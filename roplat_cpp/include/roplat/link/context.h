@@ -74,7 +74,7 @@ enum class Connection : std::uint8_t {
   /// Nothing that it dials answers, and it goes on trying.
   Connecting = ROPLAT_CONNECTION_CONNECTING,
   Connected = ROPLAT_CONNECTION_CONNECTED,
-  /// The exit condition has ended the retries, or the context is shut down.
+  /// The exit condition has ended the retries, or the context is closed.
   Stopped = ROPLAT_CONNECTION_STOPPED,
 };
 
@@ -126,10 +126,11 @@ inline roplat_handle* open_context(decltype(&roplat_init) open, const RuntimeOpt
 
 namespace link {
 
-/// A process may have several. One lasts until `Shutdown`, or as long as anything that it has made.
-class Context : public Handle {
+/// A process may have several. One lasts until `Close`, or as long as anything that it has made.
+class Context : private Handle {
  public:
   using Handle::Handle;
+  using Handle::handle;
   explicit Context(const RuntimeOptions& options)
       : Handle(detail::open_context(roplat_create_context, options)) {}
   explicit Context(const std::string& robot_id) : Context(RuntimeOptions{robot_id, {}, {}}) {}
@@ -159,13 +160,13 @@ class Context : public Handle {
                            detail::c_text(pattern), timeout.nanos());
   }
 
-  /// Waits for `Shutdown`, or for SIGINT or SIGTERM, which leave it open.
+  /// Waits for `Close`, or for SIGINT or SIGTERM, which leave it open.
   void Spin() const { detail::check(roplat_spin(handle())); }
 
   /// Sends what has been published, withdraws every endpoint, and ends waits and callbacks.
-  void Shutdown() const { detail::check(roplat_shutdown(handle())); }
+  void Close() const { detail::check(roplat_shutdown(handle())); }
 
-  bool IsShutDown() const { return get(ROPLAT_PROPERTY_IS_SHUT_DOWN) != 0; }
+  bool IsClosed() const { return get(ROPLAT_PROPERTY_IS_SHUT_DOWN) != 0; }
 };
 
 }  // namespace link

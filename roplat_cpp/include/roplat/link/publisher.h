@@ -21,7 +21,8 @@ struct Delivery {
   std::size_t passed_over = 0;
 
   /// Whether every reliable subscriber had room.
-  explicit operator bool() const noexcept { return passed_over == 0; }
+  bool IsComplete() const noexcept { return passed_over == 0; }
+  explicit operator bool() const noexcept { return IsComplete(); }
 };
 
 /// The memory of the next message, where subscribers will read it: one message behind `*` and `->`,

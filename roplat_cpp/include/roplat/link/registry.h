@@ -23,7 +23,7 @@ enum class NodeState : std::uint8_t {
   Offline = ROPLAT_NODE_STATE_OFFLINE,
 };
 
-enum class Health : std::uint8_t {
+enum class HealthState : std::uint8_t {
   Unspecified = ROPLAT_HEALTH_UNSPECIFIED,
   Ok = ROPLAT_HEALTH_OK,
   Warning = ROPLAT_HEALTH_WARNING,
@@ -42,7 +42,7 @@ struct NodeEvent {
 /// What a registry knows of one node.
 struct NodeStatus : NodeEvent {
   /// What its last heartbeat says, or `Stale` if it is hung.
-  Health health = Health::Unspecified;
+  HealthState health = HealthState::Unspecified;
   /// For `NodeInfo::ParseFromString`. It is empty until that has arrived.
   std::string info;
   /// For `NodeHeartbeat::ParseFromString`. It is empty until one has arrived.
@@ -58,7 +58,7 @@ inline core::NodeEvent node_event_from_c(const roplat_node_status& node) {
 }
 
 inline core::NodeStatus node_status_from_c(const roplat_node_status& node) {
-  return {node_event_from_c(node), static_cast<core::Health>(node.health), from_c(node.info),
+  return {node_event_from_c(node), static_cast<core::HealthState>(node.health), from_c(node.info),
           from_c(node.heartbeat)};
 }
 
