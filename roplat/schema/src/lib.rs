@@ -67,3 +67,6 @@ pub const MAX_ALIGN: usize = 4096;
 pub const MAX_DEPTH: usize = 64;
 /// The longest name of a type, field or variant, in bytes.
 pub const MAX_NAME: usize = 255;
+
+/// The fingerprint of a type: the FNV-1a hash of its canonical text.
+pub type SchemaId = u64;

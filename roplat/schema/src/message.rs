@@ -22,7 +22,7 @@ pub unsafe trait Message: Sized + Send + Sync + 'static {
     /// Where each field lies.
     const LAYOUT: &'static Layout;
     /// The hash of the layout's canonical text.
-    const SCHEMA_ID: u64 = Self::LAYOUT.id();
+    const SCHEMA_ID: crate::SchemaId = Self::LAYOUT.id();
     /// The version given to `#[roplat_msg]`, 1 by default.
     const VERSION: u32 = Self::LAYOUT.version();
     /// Whether foreign bytes must pass a [`Checker`](crate::Checker) before they are a value.

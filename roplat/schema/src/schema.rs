@@ -98,7 +98,7 @@ impl Schema {
     }
 
     /// The schema id: the 64-bit FNV-1a hash of the text without its versions.
-    pub fn id(&self) -> u64 {
+    pub fn id(&self) -> crate::SchemaId {
         let mut hasher = Sink::hasher();
         self.write(&mut hasher);
         hasher.hash()

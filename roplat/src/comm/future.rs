@@ -5,6 +5,7 @@ use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
 use std::task::{Context, Poll};
 
 use super::End;
+use super::raw::Reader;
 use crate::error::{Context as _, Result};
 use crate::sys::reactor;
 
@@ -44,4 +45,9 @@ pub(super) async fn until<E: End, T>(
         }
     })
     .await
+}
+
+/// Waits until the reader has something new, and takes nothing.
+pub(super) async fn until_ready(reader: &mut Reader) -> Result<()> {
+    until(reader, |reader| Ok(reader.is_ready()?.then_some(()))).await
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Shareable;
-use super::future::until;
+use super::future::{until, until_ready};
 use super::raw::{Reader, Sample};
 use super::typed::typed_end;
 use crate::error::Result;
@@ -33,6 +33,23 @@ impl<T: Shareable + ?Sized> Observer<T> {
     pub async fn pop_async(&mut self) -> Result<T::Owned> {
         let sample = until(&mut self.raw, Reader::read_if_ready).await?;
         Ok(self.copy(sample))
+    }
+
+    /// Waits as [`pop`](Self::pop) does, but takes nothing.
+    pub fn wait(&mut self, timeout: impl Into<Option<Duration>>) -> Result<()> {
+        self.raw.wait(timeout.into())
+    }
+
+    /// [`wait`](Self::wait) for any executor.
+    pub async fn wait_async(&mut self) -> Result<()> {
+        until_ready(&mut self.raw).await
+    }
+
+    /// Appends copies of up to `most` messages to `batch`, and says how many. It never waits.
+    pub fn try_pop_batch(&mut self, batch: &mut Vec<T::Owned>, most: usize) -> usize {
+        let before = batch.len();
+        batch.extend(std::iter::from_fn(|| self.try_pop()).take(most));
+        batch.len() - before
     }
 
     /// How many messages were overwritten before this observer came to them.

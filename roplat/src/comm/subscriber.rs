@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::future::until;
+use super::future::{until, until_ready};
 use super::raw::{Reader, Sample};
 use super::typed::typed_end;
 use super::{Latest, Payload};
@@ -55,6 +55,17 @@ impl<T: Payload + ?Sized> Subscriber<T> {
     pub async fn wait_new_async(&mut self) -> Result<&T> {
         let sample = until(&mut self.raw, Reader::read_if_ready).await?;
         Ok(self.value(sample))
+    }
+
+    /// Waits as [`wait_new`](Self::wait_new) does, but takes nothing: the step before
+    /// [`borrow`](Self::borrow).
+    pub fn wait(&mut self, timeout: impl Into<Option<Duration>>) -> Result<()> {
+        self.raw.wait(timeout.into())
+    }
+
+    /// [`wait`](Self::wait) for any executor.
+    pub async fn wait_async(&mut self) -> Result<()> {
+        until_ready(&mut self.raw).await
     }
 
     /// Whether a value has been published that this subscriber has not had.

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use super::name;
 use crate::comm::Shareable;
 use crate::error::{Error, Result};
-use crate::schema::Schema;
+use crate::schema::{Schema, SchemaId};
 
 const SCHEME: &str = "roplat-ipc://";
 const MAX_TEXT: usize = 1024;
@@ -15,7 +15,7 @@ const MAX_TEXT: usize = 1024;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Uri {
     name: String,
-    schema_id: u64,
+    schema_id: SchemaId,
     version: u32,
 }
 
@@ -41,7 +41,7 @@ impl Uri {
     }
 
     /// The id of what the channel carries.
-    pub fn schema_id(&self) -> u64 {
+    pub fn schema_id(&self) -> SchemaId {
         self.schema_id
     }
 

@@ -124,3 +124,27 @@ fn a_history_can_grow_and_a_late_observer_knows_what_came_before() {
     let seen = std::iter::from_fn(|| observer.read().map(|_| observer.finish())).count();
     assert_eq!((seen, observer.missed()), (5001, 0));
 }
+
+#[test]
+fn waiting_takes_nothing_from_an_observer_or_a_subscriber() {
+    let lab = Lab::new();
+    let mut observer = lab.meet().observer::<u8>("count").unwrap();
+    let mut subscriber = lab.meet().subscriber::<u8>("count").unwrap();
+    let mut publisher = lab.meet().publisher::<u8>("count").unwrap();
+    assert!(observer.wait(SHORT).is_err() && subscriber.wait(SHORT).is_err());
+    (1..=3).for_each(|n| publisher.publish(n));
+
+    observer.wait(LONG).unwrap();
+    pollster::block_on(observer.wait_async()).unwrap();
+    let mut batch = Vec::new();
+    assert_eq!(observer.try_pop_batch(&mut batch, 2), 2);
+    assert_eq!((batch, observer.try_pop()), (vec![1, 2], Some(3)));
+
+    subscriber.wait(LONG).unwrap();
+    pollster::block_on(subscriber.wait_async()).unwrap();
+    assert!(
+        subscriber
+            .borrow()
+            .is_some_and(|it| *it == 3 && it.is_new())
+    );
+}

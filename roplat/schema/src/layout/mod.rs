@@ -145,7 +145,7 @@ impl Layout {
     }
 
     /// The schema id: the 64-bit FNV-1a hash of the canonical text.
-    pub const fn id(&self) -> u64 {
+    pub const fn id(&self) -> crate::SchemaId {
         let mut sink = Sink::hasher();
         sink.layout(self);
         sink.hash()
