@@ -1,6 +1,8 @@
-# Needs Rust, a C++ compiler and Python. Roplat's package and CMake go into .venv.
+# Needs Rust, a C++ compiler and Python. Roplat's package and CMake go into .venv, unless the
+# active virtual environment has both.
 
-VENV ?= .venv
+active = $(and $(VIRTUAL_ENV),$(wildcard $(VIRTUAL_ENV)/bin/$1))
+VENV ?= $(if $(and $(call active,roplat),$(call active,cmake)),$(VIRTUAL_ENV),.venv)
 CMAKE_OPTIONS ?= -DCMAKE_BUILD_TYPE=Release
 
 .PHONY: run build
