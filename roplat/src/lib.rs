@@ -1,4 +1,11 @@
-//! A communication runtime for robots.
+//! A communication runtime for robots. The manual is in `docs/`.
+//!
+//! | Module | Moves data |
+//! |---|---|
+//! | [`system`](mod@system) | within a control loop, and between loops |
+//! | [`comm`] | between threads |
+//! | [`ipc`] | between processes, in any language |
+//! | `link`, `node`, `bridge` | by name, on one host and between hosts; they need the feature `link` |
 
 extern crate self as roplat;
 
@@ -20,42 +27,16 @@ pub mod sys;
 pub mod system;
 #[cfg(feature = "link")]
 mod transport;
+mod warnings;
 
 pub use error::{Error, Result};
 pub use opaque::TypeBinding;
 pub use roplat_macros::{roplat_msg, system};
 pub use roplat_schema as schema;
 pub use system::{Batch, Node, NodeResult, Rhythm, System, block_on, stop, tick};
+pub use warnings::log_to_stderr;
 #[cfg(feature = "link")]
 pub use {
     link::RuntimeOptions,
     node::{context, create_node, init, shutdown, spin},
 };
-
-#[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
-struct Readme;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/channels.md")]
-struct ChannelsManual;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/messages.md")]
-struct MessagesManual;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/systems.md")]
-struct SystemsManual;
-
-#[cfg(all(doctest, feature = "msgs"))]
-#[doc = include_str!("../../docs/link.md")]
-struct LinkManual;
-
-#[cfg(all(doctest, feature = "msgs"))]
-#[doc = include_str!("../../docs/nodes.md")]
-struct NodesManual;
-
-#[cfg(all(doctest, feature = "link"))]
-#[doc = include_str!("../../docs/bridge.md")]
-struct BridgeManual;

@@ -102,6 +102,8 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
             return if usage.use_stderr() { 2 } else { 0 };
         }
     };
+    // Each command says in its own words what is amiss, and some draw on the terminal.
+    roplat::log_to_stderr(false);
     let out = &mut io::BufWriter::new(io::stdout());
     let result = match command {
         Command::New(command) => command.run(out),

@@ -18,6 +18,7 @@ use crate::link::{Close, Context, Mailbox, Priority};
 use crate::sys::clock;
 use crate::transport::network::Conduit;
 use crate::transport::{Deadline, lock, nanos, unique_id};
+use crate::warnings::log;
 
 /// How often a half looks at its channel.
 pub const TICK: Duration = Duration::from_millis(50);
@@ -313,7 +314,7 @@ impl Line {
         let name = &self.shared.name;
         match event {
             Event::Connected | Event::Closed => tracing::info!("bridge of {name}: {event}"),
-            _ => tracing::warn!("bridge of {name}: {event}"),
+            _ => log!(warn, "bridge of {name}: {event}"),
         }
         self.shared.events.send(Some(event));
     }

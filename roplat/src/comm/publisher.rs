@@ -6,6 +6,7 @@ use super::typed::{loans, typed_end};
 use super::{Frame, Payload, Source};
 use crate::error::{Error, Result};
 use crate::schema::Message;
+use crate::warnings::log;
 
 typed_end! {
     /// Writes a latest-value channel. It never waits, and writes each value once for all subscribers.
@@ -47,7 +48,7 @@ impl<T> Publisher<T> {
 
 #[cold]
 fn report(error: &Error) {
-    tracing::error!("a value was not published: {error}");
+    log!(error, "a value was not published: {error}");
 }
 
 impl<T: Message> Publisher<[T]> {

@@ -19,6 +19,7 @@ use crate::sys::fork::PerProcess;
 use crate::sys::robust::List;
 use crate::sys::thread::lock;
 use crate::sys::thread::spawn_background;
+use crate::warnings::log;
 
 const TICK: Duration = Duration::from_millis(25);
 /// Each file is checked for its name once in this many ticks.
@@ -125,7 +126,8 @@ fn watch() {
         }
         // Not under the lock: a logger may wait for a thread that is opening a channel.
         for label in removed {
-            tracing::warn!(
+            log!(
+                warn,
                 "the file of {label} was removed: its ends go on, but no new one can find them"
             );
         }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::mailbox::Listeners;
 use super::name::printable;
 use crate::transport::lock;
+use crate::warnings::log;
 
 /// A repeat within this time is only counted.
 const REPEAT_AFTER: Duration = Duration::from_secs(1);
@@ -168,7 +169,7 @@ impl Reporter {
         if level == Level::Ok || kind == NodeOffline {
             tracing::info!("node {}: {diagnostic}", self.node);
         } else {
-            tracing::warn!("node {}: {diagnostic}", self.node);
+            log!(warn, "node {}: {diagnostic}", self.node);
         }
     }
 }

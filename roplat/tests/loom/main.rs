@@ -10,3 +10,6 @@ mod comm;
 mod error;
 mod models;
 mod sys;
+#[allow(warnings)]
+#[path = "../../src/warnings.rs"]
+mod warnings;

@@ -18,6 +18,7 @@ use crate::msgs::node::v1::{
     EndpointDirection, NodeHeartbeat, NodeInfo, NodeKind, ServiceEndpoint, TopicEndpoint,
 };
 use crate::transport::Deadline;
+use crate::warnings::log;
 
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// A built-in diagnostic affects the node's health for this long.
@@ -157,7 +158,8 @@ impl Voice {
         if let Err(error) = published
             && self.identity.owner.context.check_open().is_ok()
         {
-            tracing::warn!(
+            log!(
+                warn,
                 "node {} cannot tell of itself: {error}",
                 self.description.node_name
             );

@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use super::{Queued, Type};
 use crate::Error;
 use crate::system::{Node, NodeResult, Rhythm, Sink, Source, fail};
+use crate::warnings::log;
 
 #[allow(async_fn_in_trait, reason = "a domain polls its futures on one thread")]
 pub trait Step {
@@ -206,7 +207,8 @@ impl<S: Sink> Step for SinkStep<S> {
             Ok(()) => self.has_warned = false,
             Err(error @ (Error::NotReady { .. } | Error::PeerGone { .. })) => {
                 if !std::mem::replace(&mut self.has_warned, true) {
-                    tracing::warn!(
+                    log!(
+                        warn,
                         "a chain's values are discarded until they have a reader: {error}"
                     );
                 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::{Control, StopHandle};
 use crate::ipc::Rendezvous;
+use crate::warnings::log;
 
 thread_local! {
     static PLACE: RefCell<Option<Place>> = const { RefCell::new(None) };
@@ -57,7 +58,10 @@ pub fn stop() {
     match stop_handle() {
         Some(handle) => handle.stop(),
         None => {
-            tracing::warn!("`roplat::stop()` does nothing outside a system: use a `StopHandle`")
+            log!(
+                warn,
+                "`roplat::stop()` does nothing outside a system: use a `StopHandle`"
+            )
         }
     }
 }

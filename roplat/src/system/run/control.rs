@@ -14,6 +14,7 @@ use crate::ipc::Rendezvous;
 use crate::sys::thread::lock;
 use crate::system::Statistics;
 use crate::system::graph::Plan;
+use crate::warnings::log;
 use crate::{Error, Result, sys};
 
 /// How long a stopping system waits for something that shows no progress before it goes on without it.
@@ -155,9 +156,10 @@ impl Control {
         self.failed.store(true, Ordering::Relaxed);
         self.stop();
         if let Some(error) = later {
-            tracing::error!(
-                system = self.plan.name,
-                "while stopping after an error: {error}"
+            log!(
+                error,
+                "while `{}` stopped after an error: {error}",
+                self.plan.name
             );
         }
     }

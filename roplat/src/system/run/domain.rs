@@ -13,6 +13,7 @@ use super::{Clock, Control, DONE, Halt, Phase, context};
 use crate::comm::{Publisher, create_triple_buffer_pair};
 use crate::system::graph::{Step, Topology};
 use crate::system::{Beat, NodeResult, Rhythm, Statistics};
+use crate::warnings::log;
 
 /// How often a draining domain empties its queues while their writers finish.
 const DRAIN_INTERVAL: Duration = Duration::from_millis(1);
@@ -228,9 +229,9 @@ impl Core {
         let for_tools = context::rendezvous()
             .publisher(&clock.control.statistics_channel(clock.domain))
             .inspect_err(|error| {
-                tracing::warn!(
-                    domain = name,
-                    "the tools will not see these statistics: {error}"
+                log!(
+                    warn,
+                    "the tools will not see the statistics of `{name}`: {error}"
                 )
             });
         let mut core = Self {
@@ -287,9 +288,10 @@ impl Core {
             fault.report_tick(self.control(), self.name());
         } else if let Some(step) = fault::blamed() {
             let node = self.control().plan.steps[step].name;
-            tracing::warn!(
-                domain = self.name(),
-                "the system is stopping, so a tick that waited in `{node}` was dropped"
+            log!(
+                warn,
+                "the system is stopping, so a tick of `{}` that waited in `{node}` was dropped",
+                self.name()
             );
         }
         if let Some((due, missed)) = timing {
@@ -336,9 +338,10 @@ impl Core {
         let is_stuck = !self.clock.is_simulated() && watch.stalled_for(progress) > PATIENCE;
         if is_stuck {
             let writer = control.plan.domains[writer];
-            tracing::warn!(
-                domain = self.name(),
-                "`{writer}` is stuck: shutting down without its last values"
+            log!(
+                warn,
+                "`{writer}` is stuck: `{}` shuts down without its last values",
+                self.name()
             );
         }
         is_stuck

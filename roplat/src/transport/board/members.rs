@@ -21,6 +21,7 @@ use crate::ipc::directory::Directory;
 use crate::sys::pipe::Pipe;
 use crate::sys::unshared::Unshared;
 use crate::transport::lock;
+use crate::warnings::log;
 
 pub const SHELF: &str = "members";
 /// The least that a FIFO holds. With this much unread, rings may have been lost.
@@ -126,7 +127,11 @@ impl Members {
         match probe(&self.path(member)).and_then(|end| end.map(watch).transpose()) {
             Ok(end) => end.is_some(),
             Err(error) => {
-                tracing::warn!("cannot watch {}: {error}", self.path(member).display());
+                log!(
+                    warn,
+                    "cannot watch {}: {error}",
+                    self.path(member).display()
+                );
                 true
             }
         }

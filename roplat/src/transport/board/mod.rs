@@ -23,6 +23,7 @@ use crate::error::{Context, Error, Result};
 use crate::ipc::directory::Directory;
 use crate::sys::fork::Process;
 use crate::sys::thread::spawn_background;
+use crate::warnings::log;
 
 /// What a member is rung with when a router has started. No endpoint has this id.
 const ROUTER: u64 = 0;
@@ -244,7 +245,11 @@ impl Board {
                         .any(|entry| dead.contains(&entry.member)))
                     && let Err(error) = self.refresh(&mut watch, false)
                 {
-                    tracing::warn!("cannot look for the peers of {}: {error}", watch.pattern);
+                    log!(
+                        warn,
+                        "cannot look for the peers of {}: {error}",
+                        watch.pattern
+                    );
                 }
             }
         }

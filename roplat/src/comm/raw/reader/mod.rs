@@ -25,6 +25,7 @@ use super::run::{Run, Slots};
 use super::seat::{Attachment, WORKING_PINS};
 use crate::error::{Error, Result};
 use crate::sys::fork::Process;
+use crate::warnings::log;
 
 /// A consumer, a subscriber or an observer. To receive, [`read`](Self::read), use the payload, and
 /// [`finish`](Self::finish).
@@ -341,7 +342,8 @@ impl Reader {
         self.invalid += 1;
         // A writer that sends one bad message tends to send a thousand a second.
         if self.invalid.is_power_of_two() {
-            tracing::warn!(
+            log!(
+                warn,
                 "skipped an invalid message on {} ({} so far): {cause}",
                 self.place.label,
                 self.invalid

@@ -9,6 +9,7 @@ use crate::comm::raw::region::Near;
 use crate::comm::raw::run;
 use crate::comm::raw::seat::Attachment;
 use crate::error::{Error, Result};
+use crate::warnings::log;
 
 /// While an old run remains, the writer tries to free it once in this many messages.
 const COLLECT_EVERY: u64 = 16;
@@ -45,7 +46,7 @@ impl Writer {
         if changes != self.changes {
             self.changes = changes;
             if let Err(error) = self.fit_readers() {
-                tracing::warn!("cannot make room for all readers: {error}");
+                log!(warn, "cannot make room for all readers: {error}");
             }
         }
         if self.next() >= self.collect_at {
