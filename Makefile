@@ -74,7 +74,7 @@ lint-without-msgs lint-without-link: lint-without-%: $(TOOLS)
 	cargo clippy $(WITHOUT_$*) --all-targets -- -D warnings
 	! cargo tree $(WITHOUT_$*) --invert roplat --depth 0 --format {f} | grep $*
 
-# The manuals' examples name no runtime directory, and must not meet a running robot.
+# The doc comments' examples name no runtime directory, and must not meet a running robot.
 test-rust: $(TEST_TOOLS) $(VENV)/link.installed
 	directory=$$(mktemp --directory --tmpdir=/dev/shm) && trap 'rm -rf $$directory' EXIT && \
 		ROPLAT_RUNTIME_DIR=$$directory cargo test $(WORKSPACE) --no-fail-fast

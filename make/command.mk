@@ -1,10 +1,6 @@
-# The `roplat` command. Most of its tests run with the workspace's and the Python package's.
+# The `roplat` command. Its tests run with those of the workspace, the Python package and the manual.
 
-.PHONY: test-new soak-command
-
-test: test-new
-test-new: cmake-dev python-package $(TEST_TOOLS)
-	$(BIN)/pytest --quiet -o faulthandler_timeout=900 roplat/cli/tests
+.PHONY: soak-command
 
 soak: soak-command
 soak-command:

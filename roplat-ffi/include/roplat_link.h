@@ -1,4 +1,4 @@
-/* Link's part of the C interface. Include <roplat.h>, not this. docs/cpp-link.md is its manual.
+/* Link's part of the C interface. Include <roplat.h>, not this. docs/cpp.md is its manual.
  *
  * Threads may share a handle. A null, closed or inherited one is an error, and so is one of another
  * kind than the parameter's name says. Each handle that a call stores ends with roplat_link_close.

@@ -37,7 +37,3 @@ pub mod support {
     pub use crate::payload::copy;
     pub use crate::result::{Code, Failed, Outcome, guard};
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/cpp.md")]
-struct Manual;

@@ -12,9 +12,9 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from examples import blocks
 from user import (
     ROOT,
-    blocks,
     both_programs,
     build,
     channel_program,
@@ -113,7 +113,6 @@ def test_the_archive_is_a_prefix(tmp_path):
 
 def test_cargo_takes_a_git_url(url, tmp_path):
     example = blocks("rust", "link.md")[0]
-    example = re.sub("^#.*\n|^roplat::spin.*\n", "", example, flags=re.MULTILINE)
     main = f"fn main() -> Result<(), Box<dyn std::error::Error>> {{ {example} Ok(()) }}"
     run("cargo", "init", "--vcs", "none", "--name", "user", tmp_path)
     write(tmp_path, {"src/main.rs": main})

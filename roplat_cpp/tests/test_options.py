@@ -4,7 +4,8 @@ import re
 
 import kconfiglib
 import pytest
-from user import ROOT, blocks, configure, run
+from examples import blocks
+from user import ROOT, configure, run
 
 PROJECT = {
     "CMakeLists.txt": f"""

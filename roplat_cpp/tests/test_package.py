@@ -7,9 +7,9 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from examples import MESSAGES, blocks
 from user import (
     ROOT,
-    blocks,
     both_programs,
     build,
     channel_program,
@@ -32,25 +32,16 @@ def prefix():
 
 def test_the_manual_runs_on_a_prefix_that_was_moved(prefix, tmp_path):
     files = channel_program()
-    files["example.c"] = blocks("c")[0]
-    files["snippets.cpp"] = (
-        "".join(f"#include <{name}>\n" for name in ["algorithm", "iostream", "thread", "poll.h"])
-        + files["main.cpp"].partition("int main")[0]
-        + "int main() {\n"
-        + "".join(f"{{\n{snippet}}}\n" for snippet in blocks("cpp")[1:])
-        + "}\n"
-    )
+    files["example.c"] = blocks("c", "cpp.md")[0]
     files["CMakeLists.txt"] += """
         add_library(messages INTERFACE)
         roplat_generate_messages(messages messages.rs)
-        add_executable(snippets snippets.cpp)
-        target_compile_features(snippets PRIVATE cxx_std_20)
-        target_link_libraries(snippets messages roplat::roplat)
+        target_compile_features(robot PRIVATE cxx_std_20)
         add_executable(in_c example.c)
         target_link_libraries(in_c messages roplat::static)
     """
     built = build(tmp_path / "a robot", files, "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
-    for program in ["robot", "snippets", "in_c"]:
+    for program in ["robot", "in_c"]:
         run(built / program)
     assert "libroplat.so.0.1" in run("ldd", built / "robot")
     assert "libroplat" not in run("ldd", built / "in_c")
@@ -150,7 +141,7 @@ def test_the_library_stays_loaded_after_dlclose(prefix):
 
 
 def test_mistakes_with_types_do_not_compile(prefix, tmp_path):
-    (tmp_path / "messages.rs").write_text(blocks("rust")[0])
+    (tmp_path / "messages.rs").write_text(MESSAGES["messages.rs"])
     run(prefix / "bin/roplat", "gen", tmp_path / "messages.rs", "--cpp", tmp_path)
     (tmp_path / "wrong.cpp").write_text("""
         #include <roplat/comm.h>

@@ -7,12 +7,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+import examples
+from examples import MESSAGES, ROOT
 
-
-def blocks(language, page="cpp.md"):
-    text = (ROOT / "docs" / page).read_text()
-    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+BUILT = ROOT / "build/dev"
+HEADERS = [f"-I{ROOT}/roplat-ffi/include", f"-I{ROOT}/roplat_cpp/include"]
 
 
 def run(*command, succeeds=True, cwd=None, **variables):
@@ -29,6 +28,17 @@ def write(directory, files):
         (directory / name).write_text(text)
 
 
+def compile_program(directory, name, source, *options):
+    """Builds a file of C or C++ on the library of the dev build."""
+    write(directory, {name: source})
+    compiler = ["cc"] if name.endswith(".c") else ["c++", "-std=c++17"]
+    [library] = BUILT.glob("lib/libroplat.so.*")
+    linking = [*options, library, f"-Wl,-rpath,{library.parent}"]
+    program = (directory / name).with_suffix("")
+    run(*compiler, *HEADERS, name, *linking, "-o", program, cwd=directory)
+    return program
+
+
 def configure(source, files, *options, **how):
     """Gives CMake's output, on one line."""
     write(source, files)
@@ -42,19 +52,16 @@ def build(source, files, *options, **how):
 
 
 def channel_program():
-    names = {"messages.rs": "rust", "main.cpp": "cpp", "CMakeLists.txt": "cmake"}
-    return {name: blocks(language)[0] for name, language in names.items()}
+    return {"messages.rs": MESSAGES["messages.rs"], **examples.files("cpp.md")}
 
 
 def both_programs():
     """`greeter`, which uses Link, and `robot`, which uses channels."""
     files = channel_program()
     robot = files["CMakeLists.txt"].partition("REQUIRED)")[2]
-    return files | {
-        "greeter.cpp": blocks("cpp", "install.md")[0],
-        "CMakeLists.txt": blocks("cmake", "install.md")[0]
-        + robot.replace("roplat::roplat", "roplat::comm"),
-    }
+    files |= examples.files("install.md")
+    files["CMakeLists.txt"] += robot.replace("roplat::roplat", "roplat::comm")
+    return files
 
 
 def run_both(built):

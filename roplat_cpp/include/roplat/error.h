@@ -14,6 +14,7 @@ class Error : public std::runtime_error {
  public:
   Error(roplat_result code, const std::string& text) : std::runtime_error(text), code_(code) {}
 
+  /// One of the results in `roplat.h`.
   roplat_result code() const noexcept { return code_; }
 
  private:

@@ -1,5 +1,5 @@
 // Link for C++17: topics, services, liveliness and nodes, on one host and between hosts.
-// docs/cpp-link.md is the manual.
+// docs/link.md, docs/nodes.md and docs/cpp.md are the manual.
 #ifndef ROPLAT_LINK_H
 #define ROPLAT_LINK_H
 
@@ -29,6 +29,7 @@ inline link::Context Init(const std::string& robot_id) {
   return Init(RuntimeOptions{robot_id, {}, {}});
 }
 
+/// The context that `Init` opened. It throws if there is none.
 inline link::Context GlobalContext() {
   return detail::create<link::Context>(roplat_get_context, nullptr);
 }

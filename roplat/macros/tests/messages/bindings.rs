@@ -136,18 +136,3 @@ for kind in module["_roplat_classes_"]:
         .collect();
     assert_eq!(String::from_utf8(printed).unwrap(), sizes);
 }
-
-#[test]
-fn the_manual_s_examples_run() {
-    let example = |language: &str| {
-        let manual = include_str!("../../../../docs/messages.md");
-        let (_, rest) = manual.split_once(&format!("```{language}\n")).unwrap();
-        rest.split_once("```").unwrap().0
-    };
-    let workshop = Workshop::new();
-    let (definitions, _) = example("rust").split_once("\nlet ").unwrap();
-    workshop.generate(&[("messages.rs", definitions)]).unwrap();
-    workshop.c(example("c"));
-    workshop.cpp(17, example("cpp"));
-    workshop.python(example("python"));
-}

@@ -91,6 +91,7 @@ class End {
     return layout;
   }
 
+  /// Gives another thread, or a signal handler, the means to end the waits of this end.
   Interrupter interrupter() const noexcept { return Interrupter(handle_); }
 
   /// Leaves the channel. Any thread may call it: a call that waits, and each later one, throws

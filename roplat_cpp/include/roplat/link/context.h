@@ -80,6 +80,7 @@ enum class Connection : std::uint8_t {
 
 }  // namespace link
 
+/// What `Init` and `link::Context` take.
 struct RuntimeOptions {
   /// Only contexts with the same id see each other.
   std::string robot_id;

@@ -44,6 +44,7 @@ struct Diagnostic {
   std::chrono::steady_clock::time_point time;
 };
 
+/// What an endpoint does.
 enum class Role : std::uint8_t {
   Publisher = ROPLAT_ROLE_PUBLISHER,
   Subscriber = ROPLAT_ROLE_SUBSCRIBER,

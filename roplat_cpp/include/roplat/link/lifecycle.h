@@ -10,6 +10,7 @@
 
 namespace roplat::core {
 
+/// Where a node is in its lifecycle.
 enum class LifecycleState : std::uint8_t {
   Unconfigured = ROPLAT_STATE_UNCONFIGURED,
   Inactive = ROPLAT_STATE_INACTIVE,
@@ -18,6 +19,7 @@ enum class LifecycleState : std::uint8_t {
   Error = ROPLAT_STATE_ERROR,
 };
 
+/// A step from one `LifecycleState` to another.
 enum class LifecycleTransition : std::uint8_t {
   Configure = ROPLAT_TRANSITION_CONFIGURE,
   Activate = ROPLAT_TRANSITION_ACTIVATE,

@@ -28,6 +28,7 @@
 namespace roplat {
 namespace core {
 
+/// What a node says it is, in its `NodeInfo`.
 enum class NodeKind : std::uint8_t {
   System = ROPLAT_NODE_KIND_SYSTEM,
   Service = ROPLAT_NODE_KIND_SERVICE,
@@ -37,6 +38,7 @@ enum class NodeKind : std::uint8_t {
   Agent = ROPLAT_NODE_KIND_AGENT,
 };
 
+/// How grave a record of `Node::Log` is.
 enum class LogLevel : std::uint8_t {
   Trace = ROPLAT_SEVERITY_TRACE,
   Debug = ROPLAT_SEVERITY_DEBUG,

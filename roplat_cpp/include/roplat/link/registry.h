@@ -14,6 +14,7 @@
 namespace roplat {
 namespace core {
 
+/// How a node stands in a registry.
 enum class NodeState : std::uint8_t {
   /// It is there, and sends heartbeats.
   Alive = ROPLAT_NODE_STATE_ALIVE,
@@ -23,6 +24,7 @@ enum class NodeState : std::uint8_t {
   Offline = ROPLAT_NODE_STATE_OFFLINE,
 };
 
+/// The worst level that stands among the diagnostics of a node.
 enum class HealthState : std::uint8_t {
   Unspecified = ROPLAT_HEALTH_UNSPECIFIED,
   Ok = ROPLAT_HEALTH_OK,
