@@ -7,7 +7,7 @@
 #   make dist                 the wheel, the sdist and an SDK archive, in dist/
 #   make dist-check           builds and runs a program on each way to install
 #   make bench                Roplat beside its peers
-#   make soak                 the fault tests, with their long counts
+#   make soak                 a whole robot under faults, and the long counts of the fault tests
 #   make fuzz                 libFuzzer on the parsers
 #   make format               rewrites the sources as the linters want them
 
