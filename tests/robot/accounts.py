@@ -122,30 +122,37 @@ class Account:
                 before = newest.get(after.life, Entry("got", after.life, 0))
                 self.require_order(before, after)
                 gap, counted = self.between(before, after), after.count - lost
-                is_due = before.number or self.was_there_before(reader, after.life)
+                is_due = before.number or (self.is_older(reader, after.life) and not self.crosses)
                 gaps += gap if is_due else 0
                 if self.crosses:
                     is_right = after.count >= gaps
                 else:
                     is_right = counted == gap if is_due else counted <= gap
                 require(is_right, self.name, f"with {lost} lost, after", before, "came", after)
-                self.tally["sent before the two had met"] += 0 if is_due else gap
+                if not is_due and self.is_older(reader, after.life):
+                    self.tally["sent before a new publisher had a link"] += gap
                 newest[after.life], lost = after, after.count
             absent = sum(self.sent(life) + 1 for life in newest) - len(self.of(reader))
             require(lost <= absent, self.name, lost, "counted as lost, but", absent, "are absent")
             self.tally.update({"received": len(self.of(reader)), "lost and counted": gaps})
             self.topic_tails(reader, newest)
 
-    def was_there_before(self, reader, life):
-        return not self.crosses and reader.born < self.writers[life - 1].born
+    def is_older(self, reader, life):
+        return reader.born < self.writers[life - 1].born
 
     def topic_tails(self, reader, newest):
-        for life, last in newest.items():
+        for writer in self.writers:
             # The reader has had a whole round to catch up.
-            if self.writers[life - 1].killed + 1 < min(reader.killed, self.rounds):
-                tail = max(self.sent(life) - last.number, 0)
+            if not reader.born < writer.killed < min(reader.killed, self.rounds) - 1:
+                continue
+            last = newest.get(writer.number)
+            tail = max(self.sent(writer.number) - (last.number if last else 0), 0)
+            if last:
                 require(self.crosses or not tail, self.name, tail, "never came after", last)
                 self.tally["on the network when their publisher was killed"] += tail
+            else:
+                require(writer.killed == writer.born, self.name, "missed all of", writer.number)
+                self.tally["of a publisher that came and went unseen"] += tail
 
     def service(self):
         """No call runs twice. An answered one has run, and one that got `NoServer` has not."""

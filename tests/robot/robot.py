@@ -4,9 +4,9 @@ There are two hosts, that is, runtime directories. `near` has the router and the
 `far` dial that router through a proxy, and a bridge on each host carries the channels that cross.
 
 A node is started as `NODE NAME LIFE TASK…`, where LIFE counts its starts. Each task is
-`VERB,STREAM,LARGEST,PAUSE` and has a thread. A writer sends the payloads of `payload.py`, and sleeps
-for PAUSE milliseconds after every fourth. Every wait but a call's is for ever, so a lost wake-up is
-a hang. The Rust node also takes the task `system`, which does all three streams of that name.
+`VERB,STREAM,LARGEST,PAUSE` and has a thread. A writer sends the payloads of `payload.py`, and
+sleeps for PAUSE milliseconds after every fourth. Every wait but a call's is for ever, so a hang
+shows. The Rust node also takes the task `system`, which does all three streams of that name.
 
 A node's output is its journal. It writes each line, `WORD STREAM LIFE NUMBER COUNT`, in one call:
 

@@ -17,6 +17,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter, defaultdict
 from functools import partial
 from pathlib import Path
@@ -29,7 +30,7 @@ from proxy import Proxy
 from robot import MEMBERS, ROPLAT, STREAMS
 from stage import Stage, environment
 
-# Time is counted in the driver's own ticks, so a pause of the whole machine is no hang.
+# Faults and waits are timed in the driver's own ticks, so a pause of the whole machine is no hang.
 TICKS_PER_SECOND = 20
 PATIENCE = 60
 # Longer than the ten seconds after which a silent link is given up.
@@ -53,8 +54,11 @@ class Soak:
     def __init__(self, stage, seconds, seed):
         self.stage, self.seconds, self.random = stage, seconds, random.Random(seed)
         self.proxy = Proxy(stage.router_port)
-        self.now = 0
+        self.began, self.now = time.monotonic(), 0
         self.faults, self.recoveries, self.samples = Counter(), [], defaultdict(list)
+
+    def elapsed(self):
+        return time.monotonic() - self.began
 
     async def tick(self):
         await asyncio.sleep(1 / TICKS_PER_SECOND)
@@ -70,7 +74,7 @@ class Soak:
         if name == "node":
             name = self.random.choice(MORTAL_NODES)
         # The tools live through the second half, so that their leaks show too.
-        is_late = self.now > self.seconds / 2 and not is_first_deck
+        is_late = self.elapsed() > self.seconds / 2 and not is_first_deck
         if kind == "kill" and name not in MORTAL_NODES and is_late:
             kind = "stop"
         self.faults[kind] += 1
@@ -114,7 +118,7 @@ class Soak:
         try:
             await self.play([(0, partial(stage.start, name)) for name in MEMBERS])
             deck, is_first_deck = self.random.sample(DECK, len(DECK)), True
-            while is_first_deck or self.now < self.seconds:
+            while is_first_deck or self.elapsed() < self.seconds:
                 count = 4 if is_first_deck else self.random.randint(1, 4)
                 hand, deck = deck[:count], deck[count:]
                 await self.play([it for card in hand for it in self.steps(*card, is_first_deck)])
@@ -127,18 +131,19 @@ class Soak:
             await self.proxy.close()
 
     async def end_recording(self):
-        recorder, began = self.stage.running["recorder"], self.now
-        recorder.terminate()
-        while recorder.poll() is None:
-            require(self.now < began + PATIENCE, "the recorder does not end")
-            await asyncio.sleep(1 / TICKS_PER_SECOND)
-            self.now += 1 / TICKS_PER_SECOND
-        require(recorder.returncode == 0, "the recorder ended with", recorder.returncode)
+        recorder, began = self.stage.running.pop("recorder"), self.now
+        try:
+            recorder.terminate()
+            while recorder.poll() is None and self.now < began + PATIENCE:
+                await self.tick()
+            require(recorder.returncode == 0, "the recorder ended with", recorder.returncode)
+        finally:
+            self.stage.running["recorder"] = recorder
 
     def audit(self):
         """Gives the lines of the report, or raises `Broken`."""
         stage, median = self.stage, statistics.median(self.recoveries)
-        yield f"{self.now:.0f} s, {stage.round} rounds: {listed(self.faults)}"
+        yield f"{self.elapsed():.0f} s, {stage.round} rounds: {listed(self.faults)}"
         yield f"all flowed again after {median:.1f} s, at worst {max(self.recoveries):.1f} s"
 
         tallies = defaultdict(Counter)
