@@ -16,8 +16,13 @@ struct Forwarder(fn(&Metadata<'_>, String));
 
 impl Subscriber for Forwarder {
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        let is_ours = metadata.target().starts_with("roplat");
-        metadata.is_event() && *metadata.level() <= if is_ours { Level::INFO } else { Level::WARN }
+        let most_detailed = match metadata.target() {
+            target if target.starts_with("roplat") => Level::INFO,
+            #[cfg(feature = "link")]
+            target if crate::transport::network::repeats_diagnostics(target) => Level::ERROR,
+            _ => Level::WARN,
+        };
+        metadata.is_event() && *metadata.level() <= most_detailed
     }
 
     fn max_level_hint(&self) -> Option<LevelFilter> {

@@ -18,6 +18,11 @@ from robot import CAPACITY, Stream
 def test_the_robot_survives_each_fault(tmp_path):
     print(*soak.soak(seconds=0, seed=1, output=tmp_path), sep="\n")
 
+    # The nodes tell of the router's death in Link's words, and not with each try in zenoh's.
+    logs = "".join(path.read_text() for path in tmp_path.glob("*.log"))
+    assert "connection_lost on the local router" in logs
+    assert "UnixSocketStream" not in logs and "Query not found" not in logs
+
 
 def lives(journals, deaths):
     """Each life begins in the round in which the one before it was killed."""

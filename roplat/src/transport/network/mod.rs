@@ -30,6 +30,17 @@ use crate::error::{Context, Error, Result};
 use crate::sys::fork::Process;
 use crate::sys::thread::spawn_background;
 
+/// Whether this part of zenoh warns of each late reply, or of each try to reach the host's router.
+/// Link reports both itself, in its own words and at a limited rate.
+pub(crate) fn repeats_diagnostics(log_target: &str) -> bool {
+    [
+        "zenoh::api::session",
+        "zenoh::net::routing::dispatcher::queries",
+        "zenoh_link_unixsock_stream::unicast",
+    ]
+    .contains(&log_target)
+}
+
 /// How a context stands with other hosts. On its own host it works in every state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
