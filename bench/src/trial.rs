@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 use std::{env, thread};
 
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
@@ -119,11 +120,14 @@ impl Contestant {
             if !succeeded {
                 let _ = pong.kill();
             }
-            assert!(
-                pong.wait().expect("a child").success(),
-                "{:?} failed",
-                self.pong
-            );
+            // A peer can lose the farewell of a side that exits, and then waits for ever.
+            let ended = (0..1000).find_map(|_| {
+                thread::sleep(Duration::from_millis(10));
+                pong.try_wait().expect("a child")
+            });
+            let _ = pong.kill().and_then(|()| pong.wait());
+            let has_failed = ended.is_some_and(|status| !status.success());
+            assert!(!has_failed, "{:?} failed", self.pong);
         }
         assert!(succeeded, "{:?} failed", self.ping);
         for line in lines.lines() {

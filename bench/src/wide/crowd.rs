@@ -19,7 +19,7 @@ const NAMES: [&str; 6] = [
 
 /// Runs a contestant's command in a crowd: `busy COMMAND…` or `one-core COMMAND…`.
 pub fn work(job: &[String]) {
-    let run = |command: &[String]| Command::new(&command[0]).args(&command[1..]).spawn();
+    let spinner = worker(&[JOB, "spin"]);
     let mut busy = None;
     match job[0].as_str() {
         "spin" => {
@@ -29,14 +29,19 @@ pub fn work(job: &[String]) {
             }
             return;
         }
-        "busy" => busy = Some(run(&worker(&[JOB, "spin"])).expect("a busy process")),
+        "busy" => {
+            let started = Command::new(&spinner[0]).args(&spinner[1..]).spawn();
+            busy = Some(started.expect("a busy process"));
+        }
         _ => {
             let allowed = sched_getaffinity(getppid()).expect("an affinity");
             sched_setaffinity(None, &allowed).expect("the allowed cores");
             pin(0);
         }
     }
-    let status = run(&job[1..]).and_then(|mut side| side.wait());
+    // The contestant must not outlive this process, which may be killed.
+    let mut side = Command::new("setpriv");
+    let status = side.args(["--pdeathsig", "KILL"]).args(&job[1..]).status();
     busy.map(|mut busy| busy.kill().and_then(|()| busy.wait()));
     process::exit(status.expect("a contestant").code().unwrap_or(1));
 }
