@@ -10,6 +10,10 @@ use crate::sys::{clock, cpu};
 const BRIEF_NANOS: u64 = 1_000;
 /// A peer on another core answers sooner than this. A later one may need this core.
 const SELFISH_NANOS: u64 = 2_000;
+/// A rising that lasts this long has lost the core to a busy process. The scheduler prefers a thread
+/// that only sleeps, so for so many messages the end is one.
+const CROWDED_NANOS: u64 = 1_000_000;
+const CROWDED_REST: u32 = 10_000;
 
 /// What one end has learned from its waits.
 #[derive(Clone, Copy)]
@@ -81,6 +85,9 @@ impl Vigil {
             spun = clock::now() - risen;
         }
         self.beat.review(spun);
+        if clock::now().saturating_sub(rising) > CROWDED_NANOS {
+            self.beat.doubt = CROWDED_REST;
+        }
         found
     }
 }
