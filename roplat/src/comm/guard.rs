@@ -113,6 +113,7 @@ pub struct Latest<'a, T: ?Sized> {
 
 impl<T: ?Sized> Latest<'_, T> {
     /// Whether the subscriber has not had this value before.
+    #[inline]
     pub fn is_new(&self) -> bool {
         self.reader.is_new()
     }

@@ -2,9 +2,16 @@
 
 use std::cell::Cell;
 use std::hint::spin_loop;
+use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
 use super::clock;
+
+/// Sixteen bytes that move at once. A volatile read of an array would take each byte by itself.
+#[cfg(target_arch = "x86_64")]
+pub type Wide = MaybeUninit<std::arch::x86_64::__m128i>;
+#[cfg(not(target_arch = "x86_64"))]
+pub type Wide = MaybeUninit<u128>;
 
 /// Asks for a cache line that is about to be written.
 #[inline(always)]
@@ -27,7 +34,6 @@ pub fn prefetch_write(line: *const u8) {
 pub unsafe fn write_wide<T>(to: NonNull<u8>, value: T) {
     #[cfg(target_arch = "x86_64")]
     if size_of::<T>() <= 64 && size_of::<T>().is_multiple_of(16) {
-        type Wide = std::mem::MaybeUninit<std::arch::x86_64::__m128i>;
         let value = std::mem::ManuallyDrop::new(value);
         let (from, to) = ((&raw const value).cast::<Wide>(), to.cast::<Wide>());
         for index in 0..size_of::<T>() / 16 {

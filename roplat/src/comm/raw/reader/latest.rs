@@ -77,11 +77,13 @@ impl Reader {
     }
 
     /// Whether the last read gave a subscriber a value that it had not had before.
+    #[inline]
     pub fn is_new(&self) -> bool {
         self.is_new
     }
 
     /// How many values were published between the one that a subscriber holds and the one it held before.
+    #[inline]
     pub fn skipped(&self) -> u64 {
         self.skipped
     }
