@@ -122,7 +122,7 @@ pub(crate) fn with_end(
     guard(
         #[inline(always)]
         || {
-            let mut end = ENDS.enter(handle)?;
+            let mut end = ENDS.enter_often(handle)?;
             body(&mut end).map_err(|failed| end.explain(failed))
         },
     )

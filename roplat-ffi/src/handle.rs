@@ -12,6 +12,7 @@ use std::{process, ptr, thread};
 
 use roplat::Error;
 use roplat::comm::Interrupter;
+use roplat::sys::bias::{Bias, Stay};
 
 use crate::result::{Code, Failed, Outcome};
 
@@ -30,6 +31,8 @@ enum Phase {
     Visited,
     /// As `Lent`, and the handle is closed. The object goes when the pointer comes back.
     Orphaned,
+    /// The entry's bias knows whether a thread is in a call.
+    Biased,
 }
 
 #[derive(Clone, Copy)]
@@ -61,6 +64,8 @@ struct Entry<T> {
     /// How many threads are using `interrupter`, or sharing the object.
     guests: AtomicU32,
     process: AtomicU32,
+    /// Its lock is the phase `Busy`.
+    bias: Bias,
     object: UnsafeCell<Option<Box<T>>>,
     interrupter: UnsafeCell<Option<Interrupter>>,
 }
@@ -82,6 +87,7 @@ impl<T> Table<T> {
                     closed: AtomicU64::new(0),
                     guests: AtomicU32::new(0),
                     process: AtomicU32::new(0),
+                    bias: Bias::new(),
                     object: UnsafeCell::new(None),
                     interrupter: UnsafeCell::new(None),
                 }
@@ -91,6 +97,7 @@ impl<T> Table<T> {
 
     /// Gives `object` a handle. `interrupter` ends the calls on it that wait.
     pub fn insert<H>(&self, object: T, interrupter: Option<Interrupter>) -> Outcome<*mut H> {
+        Bias::prepare();
         let reserved = Token(0).with(Phase::Busy);
         for (index, entry) in self.0.iter().enumerate() {
             // Acquire: the last tenant has been moved out.
@@ -125,10 +132,26 @@ impl<T> Table<T> {
     pub fn enter<H>(&self, handle: *const H) -> Outcome<Held<'_, T>> {
         let (entry, token) = self.find(handle);
         // Without the first test, a thread that polls could keep `close` out for ever.
-        if !entry.is_closed(token) && entry.advance(token, Phase::Idle, Phase::Busy) {
+        if !entry.is_closed(token) && entry.seize(token) {
             return Ok(Held::new(entry, token, Phase::Idle));
         }
         Err(entry.refusal(token))
+    }
+
+    /// [`enter`](Self::enter) for a call that may be one of a stream, on an object that is not shared.
+    #[inline(always)]
+    pub(crate) fn enter_often<H>(&self, handle: *const H) -> Outcome<Held<'_, T>> {
+        let (entry, token) = self.find(handle);
+        let is_open = |_: &Stay| {
+            entry.state.load(Relaxed) == token.with(Phase::Biased) && !entry.is_closed(token)
+        };
+        let stay = entry.bias.enter().filter(is_open);
+        let mut held = match stay {
+            Some(_) => Held::new(entry, token, Phase::Idle),
+            None => self.enter(handle)?,
+        };
+        (held.stay, held.afterwards) = (stay, Phase::Biased);
+        Ok(held)
     }
 
     /// The object, for a call that other threads may make meanwhile. Closing waits for it.
@@ -203,7 +226,7 @@ impl<T> Table<T> {
             return Ok(());
         }
         loop {
-            if entry.advance(token, Phase::Idle, Phase::Busy) {
+            if entry.seize(token) {
                 // SAFETY: the entry is busy for this thread, and closed.
                 drop(unsafe { entry.vacate() });
                 return Ok(());
@@ -242,6 +265,24 @@ impl<T> Entry<T> {
             .is_ok()
     }
 
+    /// Makes the entry busy for this thread, unless its object is in use.
+    #[inline(always)]
+    fn seize(&self, token: Token) -> bool {
+        self.advance(token, Phase::Idle, Phase::Busy) || self.seize_from_favoured(token)
+    }
+
+    #[cold]
+    fn seize_from_favoured(&self, token: Token) -> bool {
+        if !self.advance(token, Phase::Biased, Phase::Busy) {
+            return false;
+        }
+        let is_free = self.bias.revoke();
+        if !is_free {
+            self.state.store(token.with(Phase::Biased), Release);
+        }
+        is_free
+    }
+
     #[inline(always)]
     fn is_closed(&self, token: Token) -> bool {
         self.closed.load(Relaxed) >= token.0
@@ -260,7 +301,7 @@ impl<T> Entry<T> {
             return Err(closed());
         }
         let state = self.state.load(Relaxed);
-        if state == token.with(Phase::Idle) {
+        if state == token.with(Phase::Idle) || state == token.with(Phase::Biased) {
             return Err(Failed::invalid("the end has no open loan or borrow"));
         }
         if !token.owns(state) || state == token.with(Phase::Busy) || self.is_inherited() {
@@ -362,7 +403,10 @@ impl<T> Drop for Shared<'_, T> {
 pub struct Held<'a, T> {
     entry: &'a Entry<T>,
     token: Token,
+    /// `Biased` stands for `Idle` until this thread has earned the favour.
     afterwards: Phase,
+    /// Without one, the entry is busy for this thread.
+    stay: Option<Stay>,
 }
 
 impl<'a, T> Held<'a, T> {
@@ -372,13 +416,28 @@ impl<'a, T> Held<'a, T> {
             entry,
             token,
             afterwards,
+            stay: None,
         }
     }
 
     /// Keeps the object alive and undisturbed until [`Table::take_back`].
     #[inline]
     pub fn lend(&mut self) {
+        if self.stay.is_some() {
+            self.give_up_favour();
+        }
         self.afterwards = Phase::Lent;
+    }
+
+    #[cold]
+    fn give_up_favour(&mut self) {
+        // Another thread keeps the entry busy only to find that this one is inside.
+        while !self.entry.advance(self.token, Phase::Biased, Phase::Busy) {
+            thread::yield_now();
+        }
+        self.stay = None;
+        let is_free = self.entry.bias.revoke();
+        debug_assert!(is_free);
     }
 
     /// Tells an interrupt that came from `close` from one that the user asked for.
@@ -413,7 +472,12 @@ impl<T> DerefMut for Held<'_, T> {
 impl<T> Drop for Held<'_, T> {
     #[inline(always)]
     fn drop(&mut self) {
-        // No other thread changes the state of an entry that is held, so a plain store will do.
-        (self.entry.state).store(self.token.with(self.afterwards), Release);
+        let phase = match self.afterwards {
+            _ if self.stay.is_some() => return,
+            Phase::Biased if !self.entry.bias.count() => Phase::Idle,
+            phase => phase,
+        };
+        // No other thread changes the state of a busy entry, so a plain store will do.
+        self.entry.state.store(self.token.with(phase), Release);
     }
 }

@@ -129,6 +129,44 @@ TEST(two_threads_on_one_end_get_errors_and_lose_nothing) {
   EXPECT(times == std::vector<int>(kEach, 2));
 }
 
+// A thread that has polled for this long passes the end's lock, until another thread comes.
+TEST(an_end_that_one_thread_has_polled_is_still_guarded) {
+  for (int round = 0; round < 40; ++round) {
+    auto channel = create_ring_buffer<int>(4);
+    Consumer<int>& in = channel.second;
+    const auto poll = [&] {
+      for (int turn = 0; turn < 5'000; ++turn) {
+        EXPECT(!in.try_pop());
+      }
+    };
+    poll();
+    EXPECT(channel.first.try_push(round) && channel.first.try_push(-1));
+    {
+      const auto borrowed = in.borrow();
+      EXPECT(*borrowed == round && result_of([&] { in.try_pop(); }) == ROPLAT_BUSY);
+    }
+    EXPECT(in.try_pop() == -1);
+    poll();
+    std::promise<void> has_polled;
+    const auto polled = has_polled.get_future();
+    auto reader = std::async(std::launch::async, [&] {
+      poll();
+      has_polled.set_value();
+      roplat_result code = ROPLAT_BUSY;
+      while (code == ROPLAT_BUSY) {
+        code = result_of([&] { in.pop(); });
+      }
+      return code;
+    });
+    polled.wait();
+    while (result_of([&] { in.status(); }) != ROPLAT_BUSY) {
+      std::this_thread::yield();
+    }
+    in.close();
+    EXPECT(reader.get() == ROPLAT_CLOSED);
+  }
+}
+
 TEST(waits_that_time_out_under_a_stream_lose_nothing) {
   auto [out, in] = create_ring_buffer<int>(2);
   std::thread writer([producer = std::move(out)]() mutable {

@@ -1,6 +1,7 @@
 //! What is particular to the operating system and the processor.
 
 pub(crate) mod atomic;
+pub mod bias;
 #[cfg(feature = "link")]
 pub(crate) mod biased;
 pub mod clock;
@@ -16,6 +17,6 @@ pub(crate) mod reactor;
 pub(crate) mod robust;
 pub mod schedule;
 pub(crate) mod signal;
-pub(crate) mod thread;
+pub mod thread;
 #[cfg(feature = "link")]
 pub(crate) mod unshared;
