@@ -4,23 +4,19 @@ use std::cell::RefMut;
 use std::ops::{Deref, DerefMut};
 use std::os::fd::{AsRawFd, RawFd};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use pyo3::prelude::*;
 use roplat::comm::raw::{Reader, Writer};
 use roplat::comm::{self, Interrupter};
 use roplat::schema::Schema;
 use roplat::sys::fork::Process;
+use roplat::sys::thread::lock;
 
 use crate::Object;
 use crate::cell::GilCell;
 use crate::codec::{Codec, Form};
 use crate::error::{OrRaise, closed, exception, to_python_error};
-
-/// Locks a mutex whose content no panic can leave half changed.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// A type-erased end, as a typed end's `into_raw` gives it and `from_raw` takes it.
 pub enum RawEnd {

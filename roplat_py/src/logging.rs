@@ -9,9 +9,8 @@ use std::thread::{self, JoinHandle};
 
 use pyo3::prelude::*;
 use roplat::sys::fork::PerProcess;
+use roplat::sys::thread::lock;
 use tracing::{Level, Metadata};
-
-use crate::end::lock;
 
 /// Records beyond this many are dropped while Python is busy.
 const BACKLOG: usize = 1024;

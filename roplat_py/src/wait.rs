@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 use pyo3::call::PyCallArgs;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use roplat::sys::thread::lock;
 use roplat::{Error, comm};
 
-use crate::end::{End, RawEnd, lock};
+use crate::end::{End, RawEnd};
 use crate::error::OrRaise;
 
 /// The main thread looks for signals this often.

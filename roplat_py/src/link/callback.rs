@@ -9,11 +9,11 @@ use pyo3::prelude::*;
 use pyo3::types::PyCFunction;
 use roplat::link::Context;
 use roplat::link::raw::fail_callback;
+use roplat::sys::thread::lock;
 
 use super::gate::{self, call};
 use super::handle::release;
 use crate::Object;
-use crate::end::lock;
 
 /// One callback logs a traceback this often at most.
 const TRACEBACK_EVERY: Duration = Duration::from_secs(1);

@@ -10,12 +10,12 @@ use pyo3::PyClass;
 use pyo3::gc::{PyTraverseError, PyVisit};
 use pyo3::prelude::*;
 use roplat::sys::fork::Process;
+use roplat::sys::thread::lock;
 
 use super::callback::Callback;
 use super::gate;
 use super::wait::elsewhere;
 use crate::Object;
-use crate::end::lock;
 use crate::error::{exception, to_python_error};
 
 /// A handle that is dropped younger than this, and unused, was probably meant to be kept.

@@ -8,6 +8,7 @@ use std::task::{Context, Poll, Wake, Waker};
 use pyo3::prelude::*;
 use roplat::link;
 use roplat::link::raw::{self, Failure};
+use roplat::sys::thread::lock;
 use rustix::event::{EventfdFlags, eventfd};
 
 use super::callback::Callback;
@@ -16,7 +17,6 @@ use super::handle::{Handle, InUse, Resource, release, unattended};
 use super::payload::Payload;
 use super::wait::{Countdown, in_python, limit};
 use crate::Object;
-use crate::end::lock;
 use crate::error::{OrRaise, to_python_error};
 use crate::wait::NAP;
 

@@ -7,6 +7,7 @@ use std::time::UNIX_EPOCH;
 
 use pyo3::prelude::*;
 use roplat::link::{self, Statistics, raw};
+use roplat::sys::thread::lock;
 
 use super::callback::Callback;
 use super::gate::call;
@@ -15,7 +16,6 @@ use super::payload::Payload;
 use super::records;
 use super::wait::{Countdown, in_python};
 use crate::Object;
-use crate::end::lock;
 use crate::error::{OrRaise, exception};
 
 unattended!(link::Subscription);
