@@ -111,10 +111,9 @@ class Account:
     def topic(self):
         """A subscriber gets each publisher's messages in order, and `lost` counts every gap.
 
-        On one host the count is exact at each message. It begins with a publisher's first message
-        if the subscriber was there before, and a killed publisher's last message arrives. From
-        another host a gap is counted on arrival, so earlier than it is read, and the account goes
-        from the first message that came to the last.
+        The account begins with a publisher's first message if the subscriber was there before. On
+        one host it is exact at each message, and a killed publisher's last message arrives. From
+        another host a gap is counted on arrival, so earlier than it is read.
         """
         for reader in self.readers:
             newest, gaps, lost = {}, 0, 0
@@ -122,15 +121,13 @@ class Account:
                 before = newest.get(after.life, Entry("got", after.life, 0))
                 self.require_order(before, after)
                 gap, counted = self.between(before, after), after.count - lost
-                is_due = before.number or (self.is_older(reader, after.life) and not self.crosses)
+                is_due = before.number or self.is_older(reader, after.life)
                 gaps += gap if is_due else 0
                 if self.crosses:
                     is_right = after.count >= gaps
                 else:
                     is_right = counted == gap if is_due else counted <= gap
                 require(is_right, self.name, f"with {lost} lost, after", before, "came", after)
-                if not is_due and self.is_older(reader, after.life):
-                    self.tally["sent before a new publisher had a link"] += gap
                 newest[after.life], lost = after, after.count
             absent = sum(self.sent(life) + 1 for life in newest) - len(self.of(reader))
             require(lost <= absent, self.name, lost, "counted as lost, but", absent, "are absent")

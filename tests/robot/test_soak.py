@@ -74,6 +74,7 @@ WRITER = {"writer_deaths": [1]}
         ("with 0 lost", "topic", [3], [[(1, 1), (1, 3)]], {}),
         ("with 0 lost", "topic", [3], [[(1, 1), (1, 3)]], {"reader": "far-cpp"}),
         ("with 0 lost", "topic", [1, 2], [[(1, 1), (2, 2)]], WRITER),
+        ("with 0 lost", "topic", [1, 2], [[(1, 1), (2, 2)]], {"reader": "far-cpp", **WRITER}),
         ("are absent", "topic", [2], [[(1, 1), (1, 2, 5)]], {"reader": "far-cpp"}),
         ("never came", "topic", [2, 1], [[(1, 1), (2, 1)]], WRITER),
         ("ran 2 times", "service", [["answered"]], [[(1, 1), (1, 1)]], {}),

@@ -174,7 +174,7 @@ pub fn ask(
     let question = (pattern.into(), (detail == Detail::Brief).then(|| vec![1]));
     let hear = move |answer: Answer<'_>| {
         if let Answer::Reply(reply) = answer {
-            let _ = replies.send(reply.payload);
+            let _ = replies.send(reply.payload.into_owned());
         }
     };
     let key = Scope::all_endpoints(robot_id);

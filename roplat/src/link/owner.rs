@@ -11,8 +11,9 @@ use super::mailbox::Listeners;
 use super::topic::Ledger;
 use super::{DiagnosticKind, Endpoint, Listener, Role};
 use crate::error::Result;
+use crate::sys::clock;
 use crate::transport::network::Event;
-use crate::transport::wire::{Announcement, Envelope, PROBE_IDS, Stamp, Terms, TypeRecord};
+use crate::transport::wire::{Announcement, Envelope, PROBE_IDS, Serial, Stamp, Terms, TypeRecord};
 use crate::transport::{Change, Posting, lock, unique_id};
 
 /// How far a probe may fall behind another host. On its own host it has a reliable subscriber's room.
@@ -140,12 +141,16 @@ impl Owner {
             node: self.name.clone(),
             types: endpoint.types.iter().map(TypeRecord::brief).collect(),
             terms: endpoint.terms,
+            born: clock::now(),
         };
         (
             Stamp {
                 host: self.context.host,
-                endpoint: endpoint.id,
-                ..Stamp::default()
+                serial: Serial {
+                    endpoint: endpoint.id,
+                    ..Serial::default()
+                },
+                unix_nanos: 0,
             },
             envelope.encode_to_vec(),
         )

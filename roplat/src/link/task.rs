@@ -10,6 +10,7 @@ use super::context::Close;
 use super::{Guard, Mailbox, Owner};
 use crate::error::{Context, Result};
 use crate::sys::fork::Process;
+use crate::sys::schedule::set_short_turns;
 use crate::transport::Deadline;
 
 thread_local! {
@@ -32,6 +33,7 @@ impl Task {
     ) -> Result<Self> {
         let thread = thread::Builder::new().name(name.into()).spawn(|| {
             IS_TASK.set(true);
+            set_short_turns(true);
             work();
         });
         let thread = Some(thread.context(|| format!("start the thread {name}"))?);

@@ -10,6 +10,27 @@ pub(crate) fn remove_timer_slack() -> io::Result<()> {
     Ok(set_current_timer_slack(Some(NonZeroU64::MIN))?)
 }
 
+/// With short turns this thread runs soon after it is woken, and is soon preempted. Its share of a
+/// core stays the same.
+///
+/// Linux heeds it from 6.12 on. It is a hint, so a refusal is no error.
+#[cfg(feature = "link")]
+pub(crate) fn set_short_turns(are_short: bool) {
+    const SHORTEST_NANOS: u64 = 100_000;
+    const USUAL: u64 = 0;
+    // SAFETY: `sched_attr` holds only integers, and each call is given one with its size.
+    unsafe {
+        let mut own: libc::sched_attr = std::mem::zeroed();
+        let size = size_of_val(&own) as u32;
+        if libc::syscall(libc::SYS_sched_getattr, 0, &raw mut own, size, 0) == 0
+            && own.sched_policy == libc::SCHED_OTHER as u32
+        {
+            own.sched_runtime = if are_short { SHORTEST_NANOS } else { USUAL };
+            libc::syscall(libc::SYS_sched_setattr, 0, &raw const own, 0);
+        }
+    }
+}
+
 /// Keeps this thread on one core.
 pub(crate) fn pin_to_core(core: usize) -> io::Result<()> {
     let mut cores = CpuSet::new();

@@ -156,57 +156,113 @@ pub struct Envelope {
     pub types: Vec<TypeRecord>,
     #[prost(message, required, tag = "4")]
     pub terms: Terms,
+    /// When the endpoint was made, on its monotonic clock.
+    #[prost(uint64, tag = "5")]
+    pub born: u64,
 }
 
-/// The part of an attachment that is read for every message, and so has a fixed layout.
+/// The start of an attachment, which is read for every message and so has a fixed layout.
 #[derive(Clone, Copy, Default)]
 pub struct Stamp {
     /// The sender's runtime directory, whose processes get the message through shared memory.
     pub host: u64,
-    pub endpoint: u64,
-    pub sequence: u64,
-    /// When the message was published, on the sender's monotonic clock and on its wall clock.
-    pub monotonic_nanos: u64,
+    pub serial: Serial,
+    /// When the message was published, on the sender's wall clock.
     pub unix_nanos: u64,
 }
 
-impl Stamp {
-    /// Tells a stamp from another program's attachment.
-    const MAGIC: &[u8] = b"RPL1";
+/// Which message this is. It is the whole attachment of one that was sent along with a stamped one.
+#[derive(Clone, Copy, Default)]
+pub struct Serial {
+    pub endpoint: u64,
+    pub sequence: u64,
+    /// When the message was published, on the sender's monotonic clock.
+    pub monotonic_nanos: u64,
+}
 
-    /// The start of an attachment. An encoded [`Envelope`] follows.
-    #[inline]
-    pub fn encode(self) -> [u8; Self::MAGIC.len() + size_of::<Self>()] {
+impl Stamp {
+    const MAGIC: Magic = *b"RPL1";
+
+    /// An encoded [`Envelope`] follows.
+    pub fn encode(self) -> [u8; size_of::<Magic>() + size_of::<Self>()] {
+        let Serial {
+            endpoint,
+            sequence,
+            monotonic_nanos,
+        } = self.serial;
         let words = [
             self.host,
-            self.endpoint,
-            self.sequence,
-            self.monotonic_nanos,
+            endpoint,
+            sequence,
+            monotonic_nanos,
             self.unix_nanos,
         ];
-        let mut bytes = [0; _];
-        let (magic, rest) = bytes.split_at_mut(Self::MAGIC.len());
-        magic.copy_from_slice(Self::MAGIC);
-        rest.copy_from_slice(words.map(u64::to_le_bytes).as_flattened());
-        bytes
+        encode(Self::MAGIC, words)
     }
 
     /// The stamp of an attachment, and its encoded [`Envelope`].
+    #[inline]
     pub fn detach(attachment: &[u8]) -> Option<(Self, &[u8])> {
-        let (words, envelope) = attachment
-            .strip_prefix(Self::MAGIC)?
-            .split_at_checked(size_of::<Self>())?;
-        let [host, endpoint, sequence, monotonic_nanos, unix_nanos] =
-            std::array::from_fn(|index| u64::from_le_bytes(words.as_chunks().0[index]));
+        let ([host, endpoint, sequence, monotonic_nanos, unix_nanos], envelope) =
+            decode(Self::MAGIC, attachment)?;
+        let serial = Serial {
+            endpoint,
+            sequence,
+            monotonic_nanos,
+        };
         Some((
             Self {
                 host,
-                endpoint,
-                sequence,
-                monotonic_nanos,
+                serial,
                 unix_nanos,
             },
             envelope,
         ))
     }
+}
+
+impl Serial {
+    const MAGIC: Magic = *b"RPL+";
+
+    #[inline]
+    pub fn encode(self) -> [u8; size_of::<Magic>() + size_of::<Self>()] {
+        encode(
+            Self::MAGIC,
+            [self.endpoint, self.sequence, self.monotonic_nanos],
+        )
+    }
+
+    #[inline]
+    pub fn decode(attachment: &[u8]) -> Option<Self> {
+        let ([endpoint, sequence, monotonic_nanos], rest) = decode(Self::MAGIC, attachment)?;
+        rest.is_empty().then_some(Self {
+            endpoint,
+            sequence,
+            monotonic_nanos,
+        })
+    }
+}
+
+/// Tells an attachment of Link's from another program's.
+type Magic = [u8; 4];
+
+#[inline]
+fn encode<const WORDS: usize, const BYTES: usize>(
+    magic: Magic,
+    words: [u64; WORDS],
+) -> [u8; BYTES] {
+    let mut bytes = [0; BYTES];
+    let (start, rest) = bytes.split_at_mut(magic.len());
+    start.copy_from_slice(&magic);
+    rest.copy_from_slice(words.map(u64::to_le_bytes).as_flattened());
+    bytes
+}
+
+#[inline]
+fn decode<const WORDS: usize>(magic: Magic, bytes: &[u8]) -> Option<([u64; WORDS], &[u8])> {
+    let (words, rest) = bytes
+        .strip_prefix(&magic)?
+        .split_at_checked(WORDS * size_of::<u64>())?;
+    let word = |index| u64::from_le_bytes(words.as_chunks().0[index]);
+    Some((std::array::from_fn(word), rest))
 }

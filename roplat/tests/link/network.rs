@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, mpsc};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use roplat::Error;
 use roplat::link::{
@@ -207,6 +207,59 @@ fn traffic_and_tokens_come_back_after_a_cut() {
     );
     diagnostic(&operator, DiagnosticKind::MessagesLost, "/state");
     diagnostic(&robot, DiagnosticKind::NodeOffline, "operator");
+}
+
+#[test]
+fn what_a_publisher_sent_without_a_link_is_lost_to_those_who_were_there_first() {
+    let (operator, robot, proxy, _hosts) = &across_a_proxy();
+    let mut older = robot.subscriber::<u32>("/goal").unwrap();
+    proxy.cut();
+    until(|| operator.context().connection() != Connection::Connected);
+    let publisher = operator.advertise::<u32>("/goal").unwrap();
+    (1..=3).for_each(|number| _ = publisher.publish(number).unwrap());
+    // Ages are compared across hosts, so they must differ by more than a message takes to come.
+    let born = Instant::now();
+    until(|| born.elapsed() > Duration::from_secs(2));
+    let mut younger = robot.subscriber::<u32>("/goal").unwrap();
+    proxy.mend(&robot.context().listening()[0]);
+    publisher.wait_for_subscribers(1, LONG).unwrap();
+    publisher.publish(4).unwrap();
+    assert_eq!(
+        [older.recv(LONG).unwrap(), younger.recv(LONG).unwrap()],
+        [4; 2]
+    );
+    assert_eq!([older.statistics().lost, younger.statistics().lost], [3, 0]);
+}
+
+#[test]
+fn each_message_of_a_burst_comes_once_with_its_sender_number_and_time() {
+    const TOTAL: u64 = 500;
+    let (near, far) = (Host::new(), Host::new());
+    let (router, endpoint) = near.router();
+    let (a, beside) = (far.client("a", &endpoint), far.client("beside", &endpoint));
+    let readers = [beside, router.create_node("beyond").unwrap()].map(|node| {
+        let (samples, received) = mpsc::channel();
+        let note = move |number: &u64, info: &roplat::link::SampleInfo| {
+            _ = samples.send((*number, info.clone()));
+        };
+        let subscription = node.subscribe_samples("/burst", note).unwrap();
+        await_declarations(&node, &a);
+        (subscription, received, node)
+    });
+    let publisher = a.advertise::<u64>("/burst").unwrap();
+    publisher.wait_for_subscribers(2, LONG).unwrap();
+    let began = SystemTime::now() - Duration::from_secs(1);
+    (1..=TOTAL).for_each(|number| _ = publisher.publish(number).unwrap());
+    let times = began..SystemTime::now() + Duration::from_secs(1);
+    for (_, received, _) in &readers {
+        for expected in 1..=TOTAL {
+            let (number, info) = next(received);
+            assert_eq!((number, info.sequence()), (expected, Some(expected)));
+            assert_eq!((info.topic(), info.sender()), ("/burst", Some("a")));
+            assert!(times.contains(&info.publish_time().unwrap()));
+        }
+        assert_quiet(received);
+    }
 }
 
 #[test]

@@ -115,6 +115,19 @@ pub(crate) fn fall_back(streak: usize) {
     }
 }
 
+/// Leaves the core to the network's threads for a few turns, unless `has_work`.
+///
+/// A thread that has waited its turn is not preempted by the next one that it wakes. Zenoh wakes its
+/// sending thread under a lock that this needs, so a preemption there costs two more switches.
+#[cfg(feature = "link")]
+pub(crate) fn stand_by(mut has_work: impl FnMut() -> bool) {
+    for _ in 0..8 {
+        if has_work() || !cpu::give_way() {
+            break;
+        }
+    }
+}
+
 #[inline(always)]
 fn spin<T>(nanos: u64, look: &mut impl FnMut(Option<u64>) -> Option<T>) -> Option<T> {
     let mut found = None;

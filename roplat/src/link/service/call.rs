@@ -131,10 +131,10 @@ impl Call {
             }
             Stage::Remote(slot) => {
                 let mut slot = lock(slot);
-                slot.waker = Some(waker.clone());
-                slot.outcome
-                    .take()
-                    .map_or(Poll::Pending, |outcome| Poll::Ready(Ok(outcome)))
+                let outcome = slot.outcome.take();
+                // The end of the question comes after its reply, and must wake nobody.
+                slot.waker = outcome.is_none().then(|| waker.clone());
+                outcome.map_or(Poll::Pending, |outcome| Poll::Ready(Ok(outcome)))
             }
             Stage::Unsent(_) | Stage::Ended => {
                 Poll::Ready(Err(Error::invalid("the call has ended already")))
@@ -148,7 +148,7 @@ impl Call {
         let hear = move |answer: Answer<'_>| {
             let mut slot = lock(&filled);
             slot.outcome.get_or_insert_with(|| match answer {
-                Answer::Reply(reply) => Ok(reply.payload),
+                Answer::Reply(reply) => Ok(reply.payload.into_owned()),
                 Answer::Refusal(text) => Err(Refusal::into_error(&text, &service)),
                 Answer::TimedOut => Err(Error::Timeout),
                 Answer::End => Err(Error::ServerGone {

@@ -36,17 +36,11 @@ impl Feed {
         } else {
             inlet.0.position() - 1
         };
-        Ok((
-            inlet,
-            Self {
-                info: SampleInfo {
-                    origin,
-                    sequence,
-                    published: 0,
-                    unix_nanos: 0,
-                },
-            },
-        ))
+        let info = SampleInfo {
+            sequence,
+            ..SampleInfo::new(origin)
+        };
+        Ok((inlet, Self { info }))
     }
 
     /// Tells the publisher, under `tag`, that this follower is there.

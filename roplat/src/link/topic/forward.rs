@@ -9,16 +9,17 @@ use roplat_schema::Scrubber;
 
 use super::feed::{Feed, Start};
 use super::sample::{Origin, SampleInfo, Wish};
-use crate::comm::raw::vigil::fall_back;
+use crate::comm::raw::vigil::{Vigil, fall_back, stand_by};
 use crate::comm::{End, Interrupter};
 use crate::error::{Context, Result};
 use crate::link::context::{Close, FLUSH_PATIENCE};
 use crate::link::{DiagnosticKind, Owner, Priority};
 use crate::sys::clock;
 use crate::sys::fork::Process;
+use crate::sys::schedule::set_short_turns;
 use crate::sys::thread::spawn_background;
 use crate::transport::network::{Bundle, Declaration, Uplink};
-use crate::transport::wire::{Announcement, Stamp, TypeRecord};
+use crate::transport::wire::{Announcement, Serial, Stamp, TypeRecord};
 use crate::transport::{Channels, Deadline, Inlet, lock, nanos};
 
 /// The name under which the forwarding thread follows the channel.
@@ -181,25 +182,38 @@ impl Shared {
         is_wanted: impl Fn() -> bool,
     ) {
         let ((blank, envelope), mut bundle) = (&self.envelope, Bundle::default());
+        let (mut last_turn, mut was_single) = (0, false);
         while is_wanted() && inlet.0.wait(None).is_ok() {
+            let now = clock::now();
+            let is_brisk = now - std::mem::replace(&mut last_turn, now) < Vigil::FAR_NANOS;
             let unix_now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH);
-            let to_unix = unix_now.map_or(0, nanos).wrapping_sub(clock::now());
+            let to_unix = unix_now.map_or(0, nanos).wrapping_sub(now);
             while !bundle.is_full() {
                 // The newest message goes in any case, so that its number lets subscribers count the rest.
                 let is_newest =
                     self.origin.terms.lifespan_nanos == 0 || feed.backlog(&mut inlet) <= 1;
                 let pack = |payload: &[u8], info: &SampleInfo, _| {
-                    let stamp = Stamp {
+                    if !is_newest && info.has_expired() {
+                        return;
+                    }
+                    let serial = Serial {
                         sequence: info.sequence,
                         monotonic_nanos: info.published,
-                        unix_nanos: info.published.wrapping_add(to_unix),
-                        ..*blank
+                        ..blank.serial
                     };
-                    if is_newest || !info.has_expired() {
-                        let copy = bundle.push(payload, [&stamp.encode(), envelope]);
-                        if let Some(scrubber) = &self.scrubber {
-                            scrubber.scrub(copy);
-                        }
+                    // A latched message may be sent again on its own.
+                    let copy = if bundle.len() == 0 || self.origin.terms.latched {
+                        let stamp = Stamp {
+                            serial,
+                            unix_nanos: info.published.wrapping_add(to_unix),
+                            ..*blank
+                        };
+                        bundle.push(payload, [&stamp.encode(), envelope])
+                    } else {
+                        bundle.push(payload, [&serial.encode()])
+                    };
+                    if let Some(scrubber) = &self.scrubber {
+                        scrubber.scrub(copy);
                     }
                 };
                 if feed.next(&mut inlet, pack).is_none() {
@@ -213,8 +227,15 @@ impl Shared {
                 *lock(&self.last) = Some(last);
             }
             let streak = bundle.len();
+            // A single message should leave at once, and a stream be left to fill zenoh's batches.
+            let is_single = streak == 1;
+            if std::mem::replace(&mut was_single, is_single) != is_single {
+                set_short_turns(is_single);
+            }
             uplink.put(&mut bundle);
-            if !inlet.0.has_new() {
+            if is_single && is_brisk {
+                stand_by(|| inlet.0.has_new());
+            } else if !inlet.0.has_new() {
                 fall_back(streak);
             }
         }

@@ -1,6 +1,7 @@
-//! A subscriber's queue of messages from other hosts.
+//! Taking in a subscriber's messages from other hosts: who sent each, when, and what is missing.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::*;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
@@ -12,6 +13,7 @@ use super::PATIENCE;
 use super::feed::Feed;
 use super::forward::latched_key;
 use super::ledger::Ledger;
+use super::queue::{Arrival, Queue};
 use super::sample::{Origin, SampleInfo, Wish};
 use super::sender_clock::SenderClock;
 use crate::link::Priority;
@@ -19,18 +21,13 @@ use crate::link::context::Core;
 use crate::link::name::Scope;
 use crate::sys::clock;
 use crate::transport::network::{Answer, Declaration, Packet};
-use crate::transport::wire::{Envelope, Stamp, Terms};
+use crate::transport::wire::{Envelope, Serial, Stamp, Terms};
 use crate::transport::{Deadline, Door, Network, lock};
 
-/// The queue is full at this many messages, or at four that have this many bytes together.
-const CAPACITY: usize = 1024;
-const BYTES: usize = 16 << 20;
 /// Beyond this many publishers, the one that has been silent longest is forgotten.
 const SENDERS: usize = 4096;
 /// How long a latched message or a sender's time may take to come.
 const ASK_PATIENCE: Duration = Duration::from_secs(10);
-
-pub type Arrival = (Vec<u8>, SampleInfo);
 
 pub struct Intake {
     state: Mutex<State>,
@@ -45,35 +42,27 @@ pub struct Intake {
     this: Weak<Self>,
 }
 
-#[derive(Default)]
 struct State {
-    queue: VecDeque<Arrival>,
-    bytes: usize,
+    queue: Queue,
     /// The queue stayed full for too long, so the network does not wait until it has been drained.
     is_passed_over: bool,
     senders: BTreeMap<u64, Sender>,
+    /// A publisher that is younger than this has sent nothing that was not for this subscriber.
+    since: u64,
+    /// The key on which a stock zenoh program has sent last, and its origin.
+    unnamed: Option<(String, Arc<Origin>)>,
 }
 
 struct Sender {
     origin: Arc<Origin>,
     context: u64,
     sequence: u64,
+    /// When its last stamp came, and how far its wall clock was ahead of its monotonic one.
     heard: u64,
+    to_unix: u64,
     clock: SenderClock,
     /// Messages with a lifespan, still in the sender's time, while its clock is not known.
-    held: Vec<Arrival>,
-}
-
-impl State {
-    fn is_full(&self, capacity: usize) -> bool {
-        self.queue.len() >= capacity || self.queue.len() >= 4 && self.bytes >= BYTES
-    }
-
-    fn remove(&mut self, index: usize) -> Option<Arrival> {
-        self.queue
-            .remove(index)
-            .inspect(|(payload, _)| self.bytes -= payload.len())
-    }
+    held: Queue,
 }
 
 impl Intake {
@@ -83,8 +72,15 @@ impl Intake {
         door: &Arc<Door<Feed>>,
         ledger: &Arc<Ledger>,
     ) -> Arc<Self> {
+        let state = State {
+            queue: Queue::new(wish.terms.keep_last as usize),
+            is_passed_over: false,
+            senders: BTreeMap::new(),
+            since: clock::now(),
+            unnamed: None,
+        };
         Arc::new_cyclic(|this| Self {
-            state: Mutex::default(),
+            state: Mutex::new(state),
             has_room: Condvar::new(),
             len: 0.into(),
             door: Arc::clone(door),
@@ -98,20 +94,16 @@ impl Intake {
     }
 
     /// Subscribes, and asks each latched publisher that is or comes within reach for its message.
-    pub fn declare(&self, pattern: &str) -> [Declaration; 2] {
-        let (live, latched) = (self.this.clone(), self.this.clone());
-        let on_packet =
-            move |packet: Packet<'_>| live.upgrade().map_or((), |intake| intake.accept(packet));
-        let on_token = move |key: &str, alive| {
-            latched
-                .upgrade()
-                .filter(|_| alive)
-                .map_or((), |intake| intake.fetch(key))
+    pub fn declare(self: &Arc<Self>, pattern: &str) -> [Declaration; 2] {
+        let (live, latched) = (Arc::clone(self), Arc::clone(self));
+        let on_token = move |key: &str, is_alive| {
+            if is_alive {
+                latched.fetch(key);
+            }
         };
         [
-            self.network.subscribe(pattern.into(), on_packet),
-            self.network
-                .watch_tokens(latched_key(pattern, "*"), on_token),
+            (self.network).subscribe(pattern.into(), move |packet| live.accept(packet)),
+            (self.network).watch_tokens(latched_key(pattern, "*"), on_token),
         ]
     }
 
@@ -120,12 +112,15 @@ impl Intake {
         self.len.load(Acquire)
     }
 
-    pub fn pop(&self) -> Option<Arrival> {
+    /// The oldest message, for one that has been read.
+    pub fn pop(&self, spent: Option<Box<Arrival>>) -> Option<Box<Arrival>> {
         let mut state = lock(&self.state);
-        let was_full = state.is_full(CAPACITY);
-        let arrival = state.remove(0);
-        state.is_passed_over &= state.queue.len() > CAPACITY / 4 || state.bytes > BYTES / 4;
+        let was_full = state.queue.is_full();
+        let arrival = state.queue.remove(0);
+        spent.into_iter().for_each(|spent| state.queue.reuse(spent));
+        state.is_passed_over &= !state.queue.has_caught_up();
         self.len.store(state.queue.len(), Release);
+        drop(state);
         if was_full {
             self.has_room.notify_all();
         }
@@ -161,187 +156,179 @@ impl Intake {
         });
     }
 
-    fn accept(
-        &self,
-        Packet {
-            key,
-            payload,
-            attachment,
-        }: Packet<'_>,
-    ) {
-        let stamped = Stamp::detach(&attachment);
-        if stamped.is_some_and(|(stamp, _)| stamp.host == self.host) {
-            return;
-        }
-        let (arrived, mut state) = (clock::now(), lock(&self.state));
-        let known = stamped.and_then(|(stamp, envelope)| {
-            Some((stamp, self.introduce(&mut state, key, &stamp, envelope)?))
-        });
-        let (stamp, origin) = known.unwrap_or_else(|| {
-            (
-                Stamp::default(),
-                self.wish
-                    .meet(self.scope.name(key), 0, "", &[], Terms::default()),
-            )
-        });
-        if origin.terms.keep_last == 0 && state.is_full(CAPACITY) {
-            state = self.await_room(state);
-        }
-        let info = SampleInfo {
-            origin,
-            sequence: stamp.sequence,
-            published: arrived,
-            unix_nanos: stamp.unix_nanos,
+    fn accept(&self, packet: Packet<'_>) {
+        let mut state = lock(&self.state);
+        let serial = match Stamp::detach(&packet.attachment) {
+            Some((stamp, _)) if stamp.host == self.host => return,
+            Some((stamp, envelope)) => self.greet(&mut state, packet.key, stamp, envelope),
+            None => Serial::decode(&packet.attachment),
         };
-        match stamp.endpoint {
-            0 => self.push(&mut state, (payload, info)),
-            _ => self.accept_numbered(&mut state, (payload, info), &stamp),
-        }
-        drop(state);
-        self.door.knock();
+        let state = match serial {
+            Some(serial) => self.accept_numbered(state, packet.payload, serial),
+            None => self.accept_unnamed(state, packet),
+        };
+        self.announce(state);
     }
 
-    /// The sender of a message. Its envelope is read only if it is new.
-    fn introduce(
-        &self,
-        state: &mut State,
-        key: &str,
-        stamp: &Stamp,
-        envelope: &[u8],
-    ) -> Option<Arc<Origin>> {
-        if let Some(sender) = state.senders.get(&stamp.endpoint) {
-            return Some(Arc::clone(&sender.origin));
+    /// Lets the subscriber see what has been queued.
+    #[inline]
+    fn announce(&self, state: MutexGuard<'_, State>) {
+        // A subscriber sleeps only when it has seen an empty queue.
+        let was_empty = self.len.load(Relaxed) == 0;
+        self.len.store(state.queue.len(), Release);
+        drop(state);
+        if was_empty {
+            self.door.knock();
         }
-        let Envelope {
-            context,
-            node,
-            types,
-            terms,
-        } = Envelope::decode(envelope).ok()?;
-        if state.senders.len() >= SENDERS {
-            let stalest = state.senders.iter().min_by_key(|(_, sender)| sender.heard);
-            stalest
-                .map(|(&id, _)| id)
-                .and_then(|id| state.senders.remove(&id));
+    }
+
+    /// Notes a stamp. The envelope is read only if its sender is new.
+    fn greet(&self, state: &mut State, key: &str, stamp: Stamp, envelope: &[u8]) -> Option<Serial> {
+        let (serial, now) = (stamp.serial, clock::now());
+        if !state.senders.contains_key(&serial.endpoint) {
+            let envelope = Envelope::decode(envelope).ok()?;
+            let sender = self.introduce(key, serial, envelope, now.saturating_sub(state.since));
+            if state.senders.len() >= SENDERS {
+                let (&stalest, _) = (state.senders.iter()).min_by_key(|(_, other)| other.heard)?;
+                state.senders.remove(&stalest);
+                state.since = now;
+            }
+            state.senders.insert(serial.endpoint, sender);
         }
-        let origin = self
-            .wish
-            .meet(self.scope.name(key), stamp.endpoint, &node, &types, terms);
-        let sender = Sender {
-            origin: Arc::clone(&origin),
-            context,
-            sequence: stamp.sequence.saturating_sub(1),
-            heard: clock::now(),
+        let sender = state.senders.get_mut(&serial.endpoint)?;
+        sender.heard = now;
+        sender.to_unix = stamp.unix_nanos.wrapping_sub(serial.monotonic_nanos);
+        Some(serial)
+    }
+
+    fn introduce(&self, key: &str, first: Serial, envelope: Envelope, own_age: u64) -> Sender {
+        // The time of a latched message says nothing of its publisher's age today.
+        let is_younger = !envelope.terms.latched
+            && first.monotonic_nanos.saturating_sub(envelope.born) < own_age;
+        Sender {
+            origin: self.wish.meet(
+                self.scope.name(key),
+                first.endpoint,
+                &envelope.node,
+                &envelope.types,
+                envelope.terms,
+            ),
+            context: envelope.context,
+            sequence: if is_younger {
+                0
+            } else {
+                first.sequence.saturating_sub(1)
+            },
+            heard: 0,
+            to_unix: 0,
             clock: SenderClock::default(),
-            held: Vec::new(),
-        };
-        state.senders.insert(stamp.endpoint, sender);
-        Some(origin)
+            held: Queue::default(),
+        }
     }
 
     /// Holding up the receiving thread is what slows the sender down.
+    #[cold]
     fn await_room<'a>(&self, state: MutexGuard<'a, State>) -> MutexGuard<'a, State> {
-        let must_wait = |state: &mut State| state.is_full(CAPACITY) && !state.is_passed_over;
+        let must_wait = |state: &mut State| state.queue.is_full() && !state.is_passed_over;
         let waited = self.has_room.wait_timeout_while(state, PATIENCE, must_wait);
         let (mut state, outcome) = waited.unwrap_or_else(PoisonError::into_inner);
         state.is_passed_over |= outcome.timed_out();
         state
     }
 
-    fn accept_numbered(&self, state: &mut State, (payload, mut info): Arrival, stamp: &Stamp) {
-        let (endpoint, sequence) = (stamp.endpoint, stamp.sequence);
-        let Some(sender) = state.senders.get_mut(&endpoint) else {
-            return self.ledger.lose(1, &info.origin);
+    fn accept_unnamed<'a>(
+        &self,
+        mut state: MutexGuard<'a, State>,
+        packet: Packet<'_>,
+    ) -> MutexGuard<'a, State> {
+        let arrived = clock::now();
+        if self.wish.terms.keep_last == 0 && state.queue.is_full() {
+            state = self.await_room(state);
+        }
+        let State { queue, unnamed, .. } = &mut *state;
+        unnamed.take_if(|(key, _)| key != packet.key);
+        let (_, origin) = unnamed.get_or_insert_with(|| {
+            let topic = self.scope.name(packet.key);
+            (
+                packet.key.into(),
+                self.wish.meet(topic, 0, "", &[], Terms::default()),
+            )
+        });
+        let mut arrival = queue.prepare(packet.payload, origin);
+        let info = &mut arrival.info;
+        (info.sequence, info.published, info.unix_nanos) = (0, arrived, 0);
+        queue.push(arrival, &self.ledger);
+        state
+    }
+
+    #[inline]
+    fn accept_numbered<'a>(
+        &self,
+        mut state: MutexGuard<'a, State>,
+        payload: Cow<'_, [u8]>,
+        serial: Serial,
+    ) -> MutexGuard<'a, State> {
+        let is_reliable = |sender: &Sender| sender.origin.terms.keep_last == 0;
+        if state.queue.is_full() && state.senders.get(&serial.endpoint).is_some_and(is_reliable) {
+            state = self.await_room(state);
+        }
+        let State { queue, senders, .. } = &mut *state;
+        // Its stamp was from this host, or came before this subscriber was there.
+        let Some(sender) = senders.get_mut(&serial.endpoint) else {
+            return state;
         };
         // A latched message may come both by itself and as an answer.
-        match sequence.saturating_sub(sender.sequence) {
-            0 => return,
+        match serial.sequence.saturating_sub(sender.sequence) {
+            0 => return state,
             1 => {}
             step => self.ledger.lose(step - 1, &sender.origin),
         }
-        (sender.sequence, sender.heard) = (sequence, info.published);
-        if info.origin.terms.lifespan_nanos == 0 {
-            return self.push(state, (payload, info));
+        sender.sequence = serial.sequence;
+        let mut arrival = queue.prepare(payload, &sender.origin);
+        let info = &mut arrival.info;
+        (info.sequence, info.published) = (serial.sequence, sender.heard);
+        info.unix_nanos = serial.monotonic_nanos.wrapping_add(sender.to_unix);
+        if info.origin.terms.lifespan_nanos == 0 || self.date(sender, info, serial) {
+            queue.push(arrival, &self.ledger);
+        } else {
+            sender.held.push(arrival, &self.ledger);
         }
+        state
+    }
 
+    /// Gives a message its time on this host's clock, or else on the sender's, and says if it could.
+    fn date(&self, sender: &mut Sender, info: &mut SampleInfo, serial: Serial) -> bool {
         let now = clock::now();
-        let earliest = sender
-            .clock
-            .earliest(stamp.monotonic_nanos, now)
-            .filter(|_| sender.held.is_empty());
-        info.published = earliest.unwrap_or(stamp.monotonic_nanos);
-        if sender
-            .clock
-            .should_ask(now, earliest.is_some() && info.has_expired())
-        {
-            self.ask(
-                self.scope.clock(sender.context),
-                Priority::High,
-                move |intake, answer| match answer {
-                    Answer::Reply(reply) => {
-                        let time = reply
-                            .payload
-                            .first_chunk()
-                            .map(|&time| u64::from_le_bytes(time));
-                        time.inspect(|_| intake.hear_time(endpoint, time));
-                    }
-                    Answer::End => intake.hear_time(endpoint, None),
-                    Answer::Refusal(_) | Answer::TimedOut => {}
-                },
-            );
+        let earliest =
+            (sender.clock.earliest(serial.monotonic_nanos, now)).filter(|_| sender.held.len() == 0);
+        info.published = earliest.unwrap_or(serial.monotonic_nanos);
+        if (sender.clock).should_ask(now, earliest.is_some() && info.has_expired()) {
+            let hear = move |intake: &Self, answer: Answer<'_>| match answer {
+                Answer::Reply(reply) => {
+                    let time = (reply.payload.first_chunk()).map(|&time| u64::from_le_bytes(time));
+                    time.inspect(|_| intake.hear_time(serial.endpoint, time));
+                }
+                Answer::End => intake.hear_time(serial.endpoint, None),
+                Answer::Refusal(_) | Answer::TimedOut => {}
+            };
+            self.ask(self.scope.clock(sender.context), Priority::High, hear);
         }
-        if earliest.is_some() {
-            return self.push(state, (payload, info));
-        }
-        sender.held.push((payload, info));
-        let held_bytes: usize = sender.held.iter().map(|(payload, _)| payload.len()).sum();
-        if sender.held.len() > CAPACITY || sender.held.len() > 4 && held_bytes > BYTES {
-            self.ledger.lose(1, &sender.held.remove(0).1.origin);
-        }
+        earliest.is_some()
     }
 
     /// Passes on what was held for the sender's clock. Without an answer its age is unknown, so it expires.
     fn hear_time(&self, endpoint: u64, time: Option<u64>) {
         let (mut state, now) = (lock(&self.state), clock::now());
-        let Some(sender) = state.senders.get_mut(&endpoint) else {
+        let State { queue, senders, .. } = &mut *state;
+        let Some(sender) = senders.get_mut(&endpoint) else {
             return;
         };
         sender.clock.hear(time, now);
-        let mut held = std::mem::take(&mut sender.held);
-        for (_, info) in &mut held {
-            info.published = sender.clock.earliest(info.published, now).unwrap_or(0);
+        while let Some(mut arrival) = sender.held.remove(0) {
+            let published = &mut arrival.info.published;
+            *published = sender.clock.earliest(*published, now).unwrap_or(0);
+            queue.push(arrival, &self.ledger);
         }
-        held.into_iter()
-            .for_each(|arrival| self.push(&mut state, arrival));
-        drop(state);
-        self.door.knock();
-    }
-
-    fn push(&self, state: &mut State, (payload, info): Arrival) {
-        let keep_last = info.origin.terms.keep_last as usize;
-        let same_source = |(_, other): &Arrival| {
-            other.origin.publisher == info.origin.publisher && other.topic() == info.topic()
-        };
-        let is_beyond = keep_last != 0
-            && state.queue.len() >= keep_last
-            && state
-                .queue
-                .iter()
-                .filter(|other| same_source(other))
-                .count()
-                >= keep_last;
-        // `keep_last` counts for each publisher, and makes room at that publisher's own cost if it can.
-        let capacity = CAPACITY.max(self.wish.terms.keep_last as usize);
-        if is_beyond || state.is_full(capacity) {
-            let own = (keep_last != 0)
-                .then(|| state.queue.iter().position(same_source))
-                .flatten();
-            state
-                .remove(own.unwrap_or(0))
-                .inspect(|(_, dropped)| self.ledger.lose(1, &dropped.origin));
-        }
-        state.bytes += payload.len();
-        state.queue.push_back((payload, info));
-        self.len.store(state.queue.len(), Release);
+        self.announce(state);
     }
 }

@@ -11,6 +11,7 @@ mod intake;
 mod ledger;
 mod pace;
 mod publisher;
+mod queue;
 mod sample;
 mod sender_clock;
 mod subscriber;

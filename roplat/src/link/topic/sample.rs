@@ -68,6 +68,15 @@ pub struct SampleInfo {
 }
 
 impl SampleInfo {
+    pub(super) fn new(origin: Arc<Origin>) -> Self {
+        Self {
+            origin,
+            sequence: 0,
+            published: 0,
+            unix_nanos: 0,
+        }
+    }
+
     /// The topic that it was published on, with no wildcard.
     pub fn topic(&self) -> &str {
         &self.origin.topic

@@ -13,6 +13,7 @@ use roplat_schema::{MessageType, ParseError};
 use super::feed::{Feed, Start};
 use super::intake::Intake;
 use super::ledger::{Ledger, Statistics};
+use super::queue::Arrival;
 use super::sample::Wish;
 use super::{SampleInfo, Topic};
 use crate::comm::future::Interest;
@@ -32,6 +33,8 @@ use crate::transport::{Change, Deadline, Door, Inbox};
 pub struct Subscriber {
     inbox: Inbox<Feed>,
     intake: Arc<Intake>,
+    /// The last message from another host, which goes back to the intake with the next.
+    spent: Option<Box<Arrival>>,
     /// Whether other hosts go first at the next message.
     is_remote_turn: bool,
     /// Whether the last message came from another host, and how many have come since the last wait.
@@ -142,6 +145,7 @@ impl Subscriber {
             streak: 0,
             inbox,
             intake,
+            spent: None,
             ledger,
             latch,
             listing,
@@ -230,7 +234,10 @@ impl Subscriber {
     pub fn arm(&mut self) -> Result<Option<BorrowedFd<'_>>> {
         self.check_open()?;
         self.check_interrupt()?;
-        self.inbox.arm()
+        match self.intake.len() {
+            0 => self.inbox.arm(),
+            _ => Ok(None),
+        }
     }
 
     /// How many messages wait. Some may yet be dropped for their age or their type.
@@ -309,9 +316,11 @@ impl Subscriber {
             (self.was_remote, self.streak) = (false, self.streak + 1);
             return Some(outcome.flatten());
         }
-        let (payload, info) = has_remote.then(|| self.intake.pop())??;
+        let arrival = has_remote.then(|| self.intake.pop(self.spent.take()))??;
         (self.was_remote, self.streak) = (true, self.streak + 1);
-        Some(ledger.deliver(&payload, &info, read))
+        let outcome = ledger.deliver(&arrival.payload, &arrival.info, read);
+        self.spent = arrival.is_reusable().then_some(arrival);
+        Some(outcome)
     }
 
     fn silence_due(&self) -> Deadline {

@@ -25,10 +25,10 @@ impl Bundle {
 
     /// Adds a message, whose attachment comes in parts, and gives its copy of the payload.
     #[inline]
-    pub fn push(&mut self, payload: &[u8], attachment: [&[u8]; 2]) -> &mut [u8] {
+    pub fn push<const N: usize>(&mut self, payload: &[u8], attachment: [&[u8]; N]) -> &mut [u8] {
         let start = self.bytes.len();
         self.bytes
-            .reserve(payload.len() + attachment[0].len() + attachment[1].len());
+            .reserve(payload.len() + attachment.map(<[u8]>::len).iter().sum::<usize>());
         self.bytes.extend_from_slice(payload);
         attachment
             .iter()

@@ -15,20 +15,18 @@ use super::worker::{Command, Declared};
 use super::{Bundle, Declaration, Network, Priority};
 use crate::transport::{Deadline, lock};
 
-/// A message from the network.
+/// A message from the network. It may lie in one of the few buffers of its link.
 pub struct Packet<'a> {
     pub key: &'a str,
-    pub payload: Vec<u8>,
+    pub payload: Cow<'a, [u8]>,
     pub attachment: Cow<'a, [u8]>,
 }
 
 impl<'a> Packet<'a> {
     fn new(sample: &'a Sample) -> Self {
-        // A copy, since the sample lies in one of the few buffers of its link.
-        let payload = sample.payload().to_bytes().into_owned();
         Self {
             key: sample.key_expr(),
-            payload,
+            payload: sample.payload().to_bytes(),
             attachment: bytes(sample.attachment()),
         }
     }

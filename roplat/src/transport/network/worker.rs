@@ -348,8 +348,9 @@ impl Worker {
     fn close_session(&mut self) {
         let session = self.session.take();
         let close = || session.map_or(Ok(()), |session| session.close().wait());
-        if !matches!(catch_unwind(AssertUnwindSafe(close)), Ok(Ok(()))) {
-            tracing::debug!("the session did not close in order");
+        let closed = catch_unwind(AssertUnwindSafe(close));
+        if let Err(error) = closed.unwrap_or_else(|_| Err("zenoh panicked".into())) {
+            tracing::debug!("the session did not close in order: {error}");
         }
     }
 }
