@@ -58,4 +58,4 @@ test-cpp: cmake-dev $(TEST_TOOLS)
 
 bench-build: bench-build-cpp
 bench-build-cpp: cmake-release
-	$(BIN)/cmake --build build/release --target round_trip link_trip
+	$(BIN)/cmake --build build/release --target round_trip plain_trip link_trip

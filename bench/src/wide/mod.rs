@@ -1,7 +1,9 @@
-//! Cases that have no target: a crowded machine, and many channels, readers and nodes.
+//! Cases that have no target: a crowded machine, many channels and nodes, and the other interfaces.
 
 mod channels;
 mod crowd;
+#[cfg(feature = "link")]
+mod interfaces;
 #[cfg(feature = "link")]
 mod nodes;
 
@@ -67,5 +69,7 @@ pub fn cases() -> Vec<Case> {
         let name = format!("Link, {count} processes with 20 topics start and are seen");
         alone(name, "graph", count, false)
     }));
+    #[cfg(feature = "link")]
+    cases.extend(interfaces::cases());
     cases
 }
