@@ -1,7 +1,7 @@
 """Times the `roplat` command from its start to its exit, for `roplat-bench`.
 
 `command.py PROGRAM ARGUMENT…` runs it beside a robot of 200 channels, and 20 nodes with 10 topics
-each. `command.py PROGRAM flood TOOL` gives the time per message of `pub`, `echo`, `record` or `play`.
+each. `command.py PROGRAM flood pub|echo|record|play` gives that tool's time per message.
 """
 
 import ctypes

@@ -142,10 +142,11 @@ impl<T> Table<T> {
     #[inline(always)]
     pub(crate) fn enter_often<H>(&self, handle: *const H) -> Outcome<Held<'_, T>> {
         let (entry, token) = self.find(handle);
-        let is_open = |_: &Stay| {
-            entry.state.load(Relaxed) == token.with(Phase::Biased) && !entry.is_closed(token)
-        };
-        let stay = entry.bias.enter().filter(is_open);
+        let is_biased =
+            || entry.state.load(Relaxed) == token.with(Phase::Biased) && !entry.is_closed(token);
+        // The first look keeps a stale handle from standing in the way of the entry's new one.
+        let stay = is_biased().then(|| entry.bias.enter()).flatten();
+        let stay = stay.filter(|_| is_biased());
         let mut held = match stay {
             Some(_) => Held::new(entry, token, Phase::Idle),
             None => self.enter(handle)?,
@@ -307,13 +308,13 @@ impl<T> Entry<T> {
         if !token.owns(state) || state == token.with(Phase::Busy) || self.is_inherited() {
             return Err(self.refusal(token));
         }
-        thread::yield_now();
+        pause();
         Ok(())
     }
 
     fn await_guests(&self) {
         while self.guests.load(SeqCst) != 0 && !self.is_inherited() {
-            thread::sleep(Duration::from_micros(20));
+            pause();
         }
     }
 
@@ -375,6 +376,11 @@ impl<T> Entry<T> {
     }
 }
 
+/// Lets another thread leave an entry. A real-time thread that yielded would keep it off the core.
+fn pause() {
+    thread::sleep(Duration::from_micros(20));
+}
+
 fn closed() -> Failed {
     Failed::new(Code::RoplatClosed, "the handle is closed")
 }
@@ -433,7 +439,7 @@ impl<'a, T> Held<'a, T> {
     fn give_up_favour(&mut self) {
         // Another thread keeps the entry busy only to find that this one is inside.
         while !self.entry.advance(self.token, Phase::Biased, Phase::Busy) {
-            thread::yield_now();
+            pause();
         }
         self.stay = None;
         let is_free = self.entry.bias.revoke();

@@ -95,8 +95,8 @@ pub enum Error {
         /// What the system answered.
         cause: Arc<io::Error>,
     },
-    /// The Link context or handle has been closed.
-    #[error("the Link context has been closed")]
+    /// The Link context or handle has been closed, or the exit condition has ended the dialling.
+    #[error("the Link handle or its context has been closed, or has stopped dialling")]
     Closed,
     /// No server offered the service before the call's timeout.
     #[error("nobody serves {service}")]

@@ -8,6 +8,7 @@ use roplat::bridge::{self, Direction, Event};
 use roplat::link::{Context, Options};
 
 use crate::Result;
+use crate::robot::variable;
 use crate::stop::Stop;
 use crate::terminal::note;
 
@@ -57,7 +58,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 impl Bridge {
     pub(crate) fn run(self, out: &mut impl Write) -> Result {
         let stop = Stop::on_signal()?;
-        let robot = (self.robot.or_else(|| std::env::var("ROPLAT_ROBOT_ID").ok()))
+        let robot = (self.robot.or_else(|| variable("ROPLAT_ROBOT_ID")))
             .filter(|robot| !robot.is_empty())
             .unwrap_or_else(|| DEFAULT_ROBOT.into());
         let link = Options {

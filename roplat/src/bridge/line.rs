@@ -34,8 +34,6 @@ const LAST_WORDS: Duration = Duration::from_millis(500);
 const BACKLOG: usize = 64;
 /// So many different hindrances are remembered.
 const COMPLAINTS: usize = 8;
-/// Two clocks drift apart by one part in this many at most.
-const DRIFT: u64 = 5_000;
 
 /// Where a half's thread, zenoh's receive thread and the handle meet.
 pub struct Shared {
@@ -277,7 +275,7 @@ impl Line {
     }
 
     fn lead_at(&self, time: u64) -> i128 {
-        self.lead - i128::from(time.abs_diff(self.heard_at).div_ceil(DRIFT))
+        self.lead - clock::drift(time.abs_diff(self.heard_at))
     }
 
     /// The earliest that one of our times can have been on the partner's clock.

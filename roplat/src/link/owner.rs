@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, Mutex, Weak};
 
-use prost::Message;
 use roplat_schema::MessageType;
 
 use super::context::Core;
@@ -11,7 +10,6 @@ use super::mailbox::Listeners;
 use super::topic::Ledger;
 use super::{DiagnosticKind, Endpoint, Listener, Role};
 use crate::error::Result;
-use crate::sys::clock;
 use crate::transport::network::Event;
 use crate::transport::wire::{Announcement, Envelope, PROBE_IDS, Serial, Stamp, Terms, TypeRecord};
 use crate::transport::{Change, Posting, lock, unique_id};
@@ -134,14 +132,14 @@ impl Owner {
         })
     }
 
-    /// What goes with each message of an endpoint to other hosts: a blank stamp, and the encoded envelope.
-    pub fn envelope(&self, endpoint: &Announcement) -> (Stamp, Vec<u8>) {
+    /// What goes with each message of an endpoint to other hosts: a blank stamp, and the envelope.
+    pub fn envelope(&self, endpoint: &Announcement) -> (Stamp, Envelope) {
         let envelope = Envelope {
             context: self.context.id,
             node: self.name.clone(),
             types: endpoint.types.iter().map(TypeRecord::brief).collect(),
             terms: endpoint.terms,
-            born: clock::now(),
+            age_nanos: 0,
         };
         (
             Stamp {
@@ -152,7 +150,7 @@ impl Owner {
                 },
                 unix_nanos: 0,
             },
-            envelope.encode_to_vec(),
+            envelope,
         )
     }
 

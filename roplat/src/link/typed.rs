@@ -132,6 +132,26 @@ impl<T: Codec> Subscriber<T> {
         self.raw.recv(timeout, with_info)
     }
 
+    /// [`try_recv`](Self::try_recv) that also tells where the message comes from.
+    pub fn try_recv_sample(&mut self) -> Option<(T, SampleInfo)> {
+        self.raw.try_recv(with_info).ok()?
+    }
+
+    /// [`recv_sample`](Self::recv_sample) for any executor. Dropping the future loses no message.
+    pub async fn recv_sample_async(&mut self) -> Result<(T, SampleInfo)> {
+        self.raw.recv_async(with_info).await
+    }
+
+    /// How many messages wait. Some may yet be dropped for their age or their type.
+    pub fn backlog(&mut self) -> usize {
+        self.raw.backlog()
+    }
+
+    /// Waits until the [`backlog`](Self::backlog) is not empty, and takes nothing.
+    pub fn wait(&mut self, timeout: impl Into<Option<Duration>>) -> Result<()> {
+        self.raw.wait(timeout)
+    }
+
     /// Waits for the next message and shows it to `look`. A transparent message is not copied.
     pub fn recv_in_place<R>(
         &mut self,

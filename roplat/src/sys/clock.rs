@@ -9,6 +9,12 @@ pub fn now() -> u64 {
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
+/// The most by which the clocks of two hosts drift apart in so many nanoseconds.
+#[cfg(feature = "link")]
+pub(crate) fn drift(elapsed: u64) -> i128 {
+    elapsed.div_ceil(5_000).into()
+}
+
 /// A duration in nanoseconds. The longest ones all mean for ever.
 #[inline]
 pub fn nanos(duration: std::time::Duration) -> u64 {

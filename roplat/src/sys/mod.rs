@@ -1,6 +1,7 @@
 //! What is particular to the operating system and the processor.
 
 pub(crate) mod atomic;
+#[doc(hidden)]
 pub mod bias;
 #[cfg(feature = "link")]
 pub(crate) mod biased;
@@ -17,6 +18,7 @@ pub(crate) mod reactor;
 pub(crate) mod robust;
 pub mod schedule;
 pub(crate) mod signal;
+#[doc(hidden)]
 pub mod thread;
 #[cfg(feature = "link")]
 pub(crate) mod unshared;

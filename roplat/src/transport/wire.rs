@@ -156,9 +156,9 @@ pub struct Envelope {
     pub types: Vec<TypeRecord>,
     #[prost(message, required, tag = "4")]
     pub terms: Terms,
-    /// When the endpoint was made, on its monotonic clock.
+    /// How long a publisher has existed as it sends this.
     #[prost(uint64, tag = "5")]
-    pub born: u64,
+    pub age_nanos: u64,
 }
 
 /// The start of an attachment, which is read for every message and so has a fixed layout.

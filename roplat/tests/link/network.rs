@@ -219,7 +219,7 @@ fn what_a_publisher_sent_without_a_link_is_lost_to_those_who_were_there_first() 
     (1..=3).for_each(|number| _ = publisher.publish(number).unwrap());
     // Ages are compared across hosts, so they must differ by more than a message takes to come.
     let born = Instant::now();
-    until(|| born.elapsed() > Duration::from_secs(2));
+    until(|| born.elapsed() > Duration::from_secs(1));
     let mut younger = robot.subscriber::<u32>("/goal").unwrap();
     proxy.mend(&robot.context().listening()[0]);
     publisher.wait_for_subscribers(1, LONG).unwrap();

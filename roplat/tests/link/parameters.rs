@@ -40,6 +40,7 @@ fn another_node_gets_and_sets_all_or_nothing(Pair { a, b, .. }: &Pair) {
 
     let remote = b.parameters_of("c").unwrap();
     assert_eq!(remote.get::<f64>("gain", LONG).unwrap(), 1.5);
+    assert_eq!(remote.all(None).unwrap()["gain"], 1.5.into());
     let gain = remote
         .describe(&[], LONG)
         .unwrap()

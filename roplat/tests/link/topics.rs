@@ -139,10 +139,16 @@ fn a_sample_tells_its_sender_number_and_time(Pair { a, b, .. }: &Pair) {
     let mut subscriber = b.subscriber::<String>("/info/*").unwrap();
     let publisher = a.advertise::<String>("/info/x").unwrap();
     publisher.wait_for_subscribers(1, LONG).unwrap();
-    for sequence in 1..=2 {
+    for sequence in 1..=3 {
         let before = SystemTime::now() - Duration::from_secs(5);
         publisher.publish(String::new()).unwrap();
-        let (_, info) = subscriber.recv_sample(LONG).unwrap();
+        subscriber.wait(LONG).unwrap();
+        assert_eq!(subscriber.backlog(), 1);
+        let (_, info) = match sequence {
+            1 => subscriber.recv_sample(LONG).unwrap(),
+            2 => subscriber.try_recv_sample().unwrap(),
+            _ => block_on(subscriber.recv_sample_async()).unwrap(),
+        };
         assert_eq!(
             (info.topic(), info.sender(), info.sequence()),
             ("/info/x", Some("a"), Some(sequence))

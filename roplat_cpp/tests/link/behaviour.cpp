@@ -358,6 +358,12 @@ TEST(parameters_are_declared_watched_and_set_from_afar) {
   EXPECT(gain.default_value == Value(1.5) && all[0].value == Value(2.5));
   EXPECT(all.at(1).declaration.allowed.size() == 2 && all.at(5).declaration.read_only);
   EXPECT(throws(ROPLAT_NO_SERVER, "", [&] { base->ParametersOf("nobody").Set("gain", 1, 1ms); }));
+  EXPECT(remote.All() == own.All());
+
+  auto absent = base->ParametersOf("nobody");
+  std::thread closer([&] { absent.Close(); });
+  EXPECT(throws(ROPLAT_CLOSED, "", [&] { return absent.Get("gain"); }));
+  closer.join();
 }
 
 TEST(a_node_has_a_lifecycle_timers_and_diagnostics) {

@@ -7,6 +7,7 @@ mod callback;
 mod context;
 mod gate;
 mod handle;
+mod kept;
 mod node;
 mod parameters;
 mod payload;
@@ -24,7 +25,8 @@ pub(crate) mod native {
         context::{Context, context, init, shutdown},
         gate::stop_callbacks,
         handle::Handle,
-        node::{Lifecycle, Node, Registry, Timer, Token, Watcher},
+        kept::{Lifecycle, Registry, Timer, Token, Watcher},
+        node::Node,
         parameters::{Parameters, RemoteParameters},
         payload::built_in_descriptors,
         publisher::{Delivery, Loan, Publisher},

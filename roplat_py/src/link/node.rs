@@ -1,16 +1,17 @@
-//! Nodes, and the plain handles that they make.
+//! Nodes.
 
 use std::sync::Arc;
 
 use pyo3::prelude::*;
-use roplat::link::{self, Level, Priority, Topic};
+use roplat::link::{Level, Priority, Topic};
 use roplat::msgs::log::v1::{LogLevel, LogRecord};
 use roplat::node;
 
 use super::callback::{Callback, Miss};
 use super::context::Context;
 use super::gate::call;
-use super::handle::{Handle, InUse, Resource, unattended};
+use super::handle::{Handle, InUse, Resource};
+use super::kept::{Lifecycle, Registry, Timer, Token, Watcher};
 use super::parameters::{Parameters, RemoteParameters};
 use super::payload::Payload;
 use super::publisher::Publisher;
@@ -381,75 +382,5 @@ impl Node {
             })
         })?;
         handle.into_object(slf.py(), Lifecycle)
-    }
-}
-
-unattended!(link::Watcher, node::Timer);
-
-/// Calls a callback with each event, for as long as it is kept.
-#[pyclass(frozen, immutable_type, extends = Handle, module = "roplat.link")]
-pub struct Watcher;
-
-/// Calls a callback periodically, for as long as it is kept.
-#[pyclass(frozen, immutable_type, extends = Handle, module = "roplat.link")]
-pub struct Timer;
-
-impl Resource for link::Token {
-    fn works_unattended(&self) -> bool {
-        true
-    }
-}
-
-/// Stands for its holder while it is kept, its process lives and its host is not cut off.
-#[pyclass(frozen, immutable_type, extends = Handle, module = "roplat.link")]
-pub struct Token;
-
-impl Resource for node::Lifecycle {
-    fn works_unattended(&self) -> bool {
-        true
-    }
-}
-
-/// Puts a node under the control of lifecycle commands, for as long as it is kept.
-#[pyclass(frozen, immutable_type, extends = Handle, module = "roplat.link")]
-pub struct Lifecycle;
-
-#[pymethods]
-impl Lifecycle {
-    /// Makes a transition as a command would, and gives the new state. The handler runs on this thread.
-    fn transition<'py>(slf: &Bound<'py, Self>, transition: &Object<'py>) -> PyResult<Object<'py>> {
-        let (py, transition) = (
-            slf.py(),
-            records::numbered(transition, "LifecycleTransition")?,
-        );
-        let lifecycle = &*slf.as_super().get().open::<node::Lifecycle>(py)?;
-        let state = py.detach(|| lifecycle.transition(transition));
-        py.check_signals()?;
-        records::member(py, "LifecycleState", state.or_raise()?)
-    }
-}
-
-impl Resource for node::Registry {}
-
-/// Follows the nodes of a robot and namespace, on all hosts.
-#[pyclass(frozen, immutable_type, extends = Handle, module = "roplat.link")]
-pub struct Registry;
-
-#[pymethods]
-impl Registry {
-    /// The nodes that are alive or hung, by name.
-    fn nodes<'py>(slf: &Bound<'py, Self>) -> PyResult<Vec<Object<'py>>> {
-        let registry = slf.as_super().get().open::<node::Registry>(slf.py())?;
-        records::list(slf.py(), &registry.nodes(), records::node_status)
-    }
-
-    /// Tells `callback` of the nodes that are there, and of each change. The result keeps the
-    /// registry, unless that is closed.
-    fn watch<'py>(slf: &Bound<'py, Self>, callback: &Object<'py>) -> PyResult<Bound<'py, Watcher>> {
-        let registry = &*slf.as_super().get().open::<node::Registry>(slf.py())?;
-        let watch =
-            |callback: Arc<Callback>| registry.watch(callback.for_events(records::node_event));
-        let handle = Handle::calling("the registry", callback, None, watch)?;
-        handle.keeping(slf).into_object(slf.py(), Watcher)
     }
 }

@@ -9,12 +9,11 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyDict, PyMapping};
 use roplat::link::prost::Message;
-use roplat::msgs::parameter::v1::Parameter;
 use roplat::node::{self, Declaration, Value};
 
 use super::callback::Callback;
 use super::handle::{Handle, InUse, Resource};
-use super::node::Watcher;
+use super::kept::Watcher;
 use super::records;
 use super::wait::{Countdown, elsewhere_while};
 use crate::Object;
@@ -165,16 +164,6 @@ impl RemoteParameters {
         let shared = remote.share();
         elsewhere_while(py, check, move || call(&shared, countdown.left()))
     }
-
-    fn fetch(
-        slf: &Bound<'_, Self>,
-        names: Vec<String>,
-        timeout: Option<f64>,
-    ) -> PyResult<Vec<Parameter>> {
-        Self::ask(slf, timeout, move |remote, left| {
-            remote.describe(&Vec::from_iter(names.iter().map(String::as_str)), left)
-        })
-    }
 }
 
 #[pymethods]
@@ -193,9 +182,8 @@ impl RemoteParameters {
     /// All parameters and their values at one moment.
     #[pyo3(signature = (timeout = None))]
     fn all<'py>(slf: &Bound<'py, Self>, timeout: Option<f64>) -> PyResult<Object<'py>> {
-        let unpack = |it: Parameter| Some((it.definition?.name, Value::from_message(&it.value?)?));
-        let all = Self::fetch(slf, Vec::new(), timeout)?.into_iter();
-        from_values(slf.py(), &Vec::from_iter(all.filter_map(unpack)))
+        let all = Self::ask(slf, timeout, |remote, left| remote.all(left))?;
+        from_values(slf.py(), &Vec::from_iter(all))
     }
 
     /// These parameters, or else all, as `roplat.msgs.Parameter` with their definitions.
@@ -206,7 +194,10 @@ impl RemoteParameters {
         timeout: Option<f64>,
     ) -> PyResult<Vec<Object<'py>>> {
         let class = slf.py().import("roplat.msgs")?.getattr("Parameter")?;
-        let found = Self::fetch(slf, names.unwrap_or_default(), timeout)?;
+        let found = Self::ask(slf, timeout, move |remote, left| {
+            let names = names.iter().flatten().map(String::as_str);
+            remote.describe(&Vec::from_iter(names), left)
+        })?;
         records::list(slf.py(), &found, |_, parameter| {
             class.call_method1("FromString", (parameter.encode_to_vec(),))
         })

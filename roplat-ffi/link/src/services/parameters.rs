@@ -3,8 +3,9 @@
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use roplat::Error;
 use roplat::msgs::parameter::v1::{ParameterType, ParameterValue};
 use roplat::node::{self, RemoteParameters};
 use roplat_ffi::support::{Code, Failed, Outcome, guard, null, text};
@@ -22,6 +23,23 @@ pub enum Parameters {
 }
 
 impl Parameters {
+    /// Waits for another node while the handle is open, and gives the time that is left for a call.
+    fn reach(handle: *mut Handle, timeout_ns: u64) -> Outcome<(Self, Duration)> {
+        const NAP: Duration = Duration::from_millis(20);
+        let start = Instant::now();
+        let left = || Duration::from_nanos(timeout_ns).saturating_sub(start.elapsed());
+        loop {
+            match cloned!(handle, Parameters) {
+                Self::Remote(remote)
+                    if left() > NAP
+                        && remote
+                            .wait_for_server(NAP)
+                            .is_err_and(|error| matches!(error, Error::NoServer { .. })) => {}
+                reached => return Ok((reached, left())),
+            }
+        }
+    }
+
     fn own(self) -> Outcome<node::Parameters> {
         match self {
             Self::Own(own) => Ok(own),
@@ -130,11 +148,8 @@ pub unsafe extern "C" fn roplat_get_parameter(
             ParameterType::String => Parameters::get::<String>,
             ParameterType::Bytes => Parameters::get::<Vec<u8>>,
         };
-        let value = get(
-            &cloned!(parameters, Parameters),
-            name,
-            Duration::from_nanos(timeout_ns),
-        )?;
+        let (parameters, left) = Parameters::reach(parameters, timeout_ns)?;
+        let value = get(&parameters, name, left)?;
         Ok(callback.call(&Value::of(&value))?)
     })
 }
@@ -156,9 +171,9 @@ pub unsafe extern "C" fn roplat_set_parameters(
                 .map(read)
                 .collect::<Outcome<_>>()?
         };
-        Ok(match cloned!(parameters, Parameters) {
-            Parameters::Own(own) => own.set_all(values),
-            Parameters::Remote(remote) => remote.set_all(values, Duration::from_nanos(timeout_ns)),
+        Ok(match Parameters::reach(parameters, timeout_ns)? {
+            (Parameters::Own(own), _) => own.set_all(values),
+            (Parameters::Remote(remote), left) => remote.set_all(values, left),
         }?)
     })
 }
@@ -189,10 +204,10 @@ pub unsafe extern "C" fn roplat_describe_parameters(
     guard(|| {
         // SAFETY: the caller passes a callback with its pointer.
         let callback = unsafe { Callback::visitor(callback, user) }?;
-        let Parameters::Remote(remote) = cloned!(parameters, Parameters) else {
+        let (Parameters::Remote(remote), left) = Parameters::reach(parameters, timeout_ns)? else {
             return Err(is_no("other node's parameters"));
         };
-        for parameter in remote.describe(&[], Duration::from_nanos(timeout_ns))? {
+        for parameter in remote.describe(&[], left)? {
             let known = parameter.definition.unwrap_or_default();
             let Some(value) = value_of(parameter.value.as_ref()) else {
                 continue;

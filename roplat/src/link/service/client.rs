@@ -6,6 +6,7 @@ use std::task::{Poll, Wake, Waker};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
+use prost::Message;
 use roplat_schema::{MessageType, Scrubber};
 
 use super::Call;
@@ -155,7 +156,7 @@ impl Client {
         Ok(Self(Arc::new(Inner {
             name,
             announcement,
-            attachment: [&stamp.encode()[..], &envelope].concat(),
+            attachment: [&stamp.encode()[..], &envelope.encode_to_vec()].concat(),
             scrubber: types[0].scrubber(),
             routes,
             _declaration,

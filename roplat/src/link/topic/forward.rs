@@ -1,10 +1,12 @@
 //! Passing a publisher's messages to other hosts, on a thread that runs while one of them listens.
 
+use std::mem::replace;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::*;
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::SystemTime;
 
+use prost::Message;
 use roplat_schema::Scrubber;
 
 use super::feed::{Feed, Start};
@@ -19,7 +21,7 @@ use crate::sys::fork::Process;
 use crate::sys::schedule::set_short_turns;
 use crate::sys::thread::spawn_background;
 use crate::transport::network::{Bundle, Declaration, Uplink};
-use crate::transport::wire::{Announcement, Serial, Stamp, TypeRecord};
+use crate::transport::wire::{Announcement, Envelope, Serial, Stamp, TypeRecord};
 use crate::transport::{Channels, Deadline, Inlet, lock, nanos};
 
 /// The name under which the forwarding thread follows the channel.
@@ -39,7 +41,8 @@ pub struct Forwarder {
 struct Shared {
     channels: Channels,
     origin: Arc<Origin>,
-    envelope: (Stamp, Vec<u8>),
+    envelope: (Stamp, Envelope),
+    born: u64,
     scrubber: Option<Scrubber>,
     is_matched: AtomicBool,
     shift: Mutex<Option<Shift>>,
@@ -79,6 +82,7 @@ impl Forwarder {
             channels: context.channels.clone(),
             origin: wish.meet(name.into(), publisher.id, &owner.name, &[], terms),
             envelope: owner.envelope(publisher),
+            born: clock::now(),
             scrubber,
             is_matched: false.into(),
             shift: Mutex::default(),
@@ -181,55 +185,23 @@ impl Shared {
         uplink: &Uplink,
         is_wanted: impl Fn() -> bool,
     ) {
-        let ((blank, envelope), mut bundle) = (&self.envelope, Bundle::default());
-        let (mut last_turn, mut was_single) = (0, false);
+        let (mut bundle, mut envelope) = (Bundle::default(), self.envelope.1.clone());
+        let (mut encoded, mut was_single) = (Vec::new(), false);
         while is_wanted() && inlet.0.wait(None).is_ok() {
-            let now = clock::now();
-            let is_brisk = now - std::mem::replace(&mut last_turn, now) < Vigil::FAR_NANOS;
-            let unix_now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH);
-            let to_unix = unix_now.map_or(0, nanos).wrapping_sub(now);
-            while !bundle.is_full() {
-                // The newest message goes in any case, so that its number lets subscribers count the rest.
-                let is_newest =
-                    self.origin.terms.lifespan_nanos == 0 || feed.backlog(&mut inlet) <= 1;
-                let pack = |payload: &[u8], info: &SampleInfo, _| {
-                    if !is_newest && info.has_expired() {
-                        return;
-                    }
-                    let serial = Serial {
-                        sequence: info.sequence,
-                        monotonic_nanos: info.published,
-                        ..blank.serial
-                    };
-                    // A latched message may be sent again on its own.
-                    let copy = if bundle.len() == 0 || self.origin.terms.latched {
-                        let stamp = Stamp {
-                            serial,
-                            unix_nanos: info.published.wrapping_add(to_unix),
-                            ..*blank
-                        };
-                        bundle.push(payload, [&stamp.encode(), envelope])
-                    } else {
-                        bundle.push(payload, [&serial.encode()])
-                    };
-                    if let Some(scrubber) = &self.scrubber {
-                        scrubber.scrub(copy);
-                    }
-                };
-                if feed.next(&mut inlet, pack).is_none() {
-                    break;
-                }
-            }
+            let age = clock::now() - self.born;
+            let is_brisk = age - replace(&mut envelope.age_nanos, age) < Vigil::FAR_NANOS;
+            encoded.clear();
+            envelope.encode(&mut encoded).expect("a vector grows");
+            self.pack(&mut inlet, &mut feed, &encoded, &mut bundle);
             feed.report(&mut inlet);
             if self.origin.terms.latched
                 && let Some(last) = bundle.last()
             {
                 *lock(&self.last) = Some(last);
             }
-            let streak = bundle.len();
             // A single message should leave at once, and a stream be left to fill zenoh's batches.
-            let is_single = streak == 1;
-            if std::mem::replace(&mut was_single, is_single) != is_single {
+            let (streak, is_single) = (bundle.len(), bundle.len() == 1);
+            if replace(&mut was_single, is_single) != is_single {
                 set_short_turns(is_single);
             }
             uplink.put(&mut bundle);
@@ -237,6 +209,44 @@ impl Shared {
                 stand_by(|| inlet.0.has_new());
             } else if !inlet.0.has_new() {
                 fall_back(streak);
+            }
+        }
+    }
+
+    /// Moves the waiting messages into the bundle, until that is full.
+    fn pack(&self, inlet: &mut Inlet, feed: &mut Feed, envelope: &[u8], bundle: &mut Bundle) {
+        let (blank, terms) = (self.envelope.0, self.origin.terms);
+        let unix_now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH);
+        let to_unix = unix_now.map_or(0, nanos).wrapping_sub(clock::now());
+        while !bundle.is_full() {
+            // The newest message goes in any case, so that its number lets subscribers count the rest.
+            let is_newest = terms.lifespan_nanos == 0 || feed.backlog(inlet) <= 1;
+            let push = |payload: &[u8], info: &SampleInfo, _| {
+                if !is_newest && info.has_expired() {
+                    return;
+                }
+                let serial = Serial {
+                    sequence: info.sequence,
+                    monotonic_nanos: info.published,
+                    ..blank.serial
+                };
+                // A latched message may be sent again on its own.
+                let copy = if bundle.len() == 0 || terms.latched {
+                    let stamp = Stamp {
+                        serial,
+                        unix_nanos: info.published.wrapping_add(to_unix),
+                        ..blank
+                    };
+                    bundle.push(payload, [&stamp.encode(), envelope])
+                } else {
+                    bundle.push(payload, [&serial.encode()])
+                };
+                if let Some(scrubber) = &self.scrubber {
+                    scrubber.scrub(copy);
+                }
+            };
+            if feed.next(inlet, push).is_none() {
+                break;
             }
         }
     }

@@ -94,16 +94,21 @@ impl Intake {
     }
 
     /// Subscribes, and asks each latched publisher that is or comes within reach for its message.
-    pub fn declare(self: &Arc<Self>, pattern: &str) -> [Declaration; 2] {
-        let (live, latched) = (Arc::clone(self), Arc::clone(self));
-        let on_token = move |key: &str, is_alive| {
-            if is_alive {
-                latched.fetch(key);
-            }
+    pub fn declare(&self, pattern: &str) -> [Declaration; 2] {
+        // Undeclaring takes its time, and must not keep a dropped subscriber's door.
+        let (live, latched) = (self.this.clone(), self.this.clone());
+        let on_packet =
+            move |packet: Packet<'_>| live.upgrade().map_or((), |intake| intake.accept(packet));
+        let on_token = move |key: &str, alive| {
+            latched
+                .upgrade()
+                .filter(|_| alive)
+                .map_or((), |intake| intake.fetch(key))
         };
         [
-            (self.network).subscribe(pattern.into(), move |packet| live.accept(packet)),
-            (self.network).watch_tokens(latched_key(pattern, "*"), on_token),
+            self.network.subscribe(pattern.into(), on_packet),
+            self.network
+                .watch_tokens(latched_key(pattern, "*"), on_token),
         ]
     }
 
@@ -174,10 +179,10 @@ impl Intake {
     #[inline]
     fn announce(&self, state: MutexGuard<'_, State>) {
         // A subscriber sleeps only when it has seen an empty queue.
-        let was_empty = self.len.load(Relaxed) == 0;
+        let is_first = self.len.load(Relaxed) == 0 && state.queue.len() != 0;
         self.len.store(state.queue.len(), Release);
         drop(state);
-        if was_empty {
+        if is_first {
             self.door.knock();
         }
     }
@@ -202,9 +207,8 @@ impl Intake {
     }
 
     fn introduce(&self, key: &str, first: Serial, envelope: Envelope, own_age: u64) -> Sender {
-        // The time of a latched message says nothing of its publisher's age today.
-        let is_younger = !envelope.terms.latched
-            && first.monotonic_nanos.saturating_sub(envelope.born) < own_age;
+        // A latched message may have been sent long before it was asked for.
+        let is_younger = !envelope.terms.latched && envelope.age_nanos < own_age;
         Sender {
             origin: self.wish.meet(
                 self.scope.name(key),

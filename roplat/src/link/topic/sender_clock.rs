@@ -4,11 +4,11 @@
 //! was no earlier than our `q`. So `q - t` is a lower bound of the offset, however long either way
 //! took, and an age that rests on it is never too small.
 
+use crate::sys::clock::drift;
+
 const SECOND: u64 = 1_000_000_000;
 /// An offset older than this is not used, since the clocks drift.
 const TRUSTED_FOR: u64 = 10 * SECOND;
-/// Two clocks drift apart by one part in this many at most.
-const DRIFT: u64 = 5_000;
 
 #[derive(Default)]
 pub struct SenderClock {
@@ -28,7 +28,7 @@ impl SenderClock {
     fn offset(&self, now: u64) -> Option<i128> {
         let (offset, found) = self.offset?;
         let age = now.saturating_sub(found);
-        (age < TRUSTED_FOR).then(|| offset - i128::from(age / DRIFT))
+        (age < TRUSTED_FOR).then(|| offset - drift(age))
     }
 
     /// Whether to ask now. A message that seems too old is a reason to, since the bound may be poor.
@@ -48,8 +48,8 @@ impl SenderClock {
             self.is_asking = false;
             return;
         };
-        let drift = now.saturating_sub(self.asked) / DRIFT;
-        let found = i128::from(self.asked) - i128::from(theirs) - i128::from(drift);
+        let drift = drift(now.saturating_sub(self.asked));
+        let found = i128::from(self.asked) - i128::from(theirs) - drift;
         self.offset = Some((
             self.offset(now).map_or(found, |known| known.max(found)),
             now,

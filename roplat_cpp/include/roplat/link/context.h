@@ -139,12 +139,16 @@ class Context : private Handle {
   /// Makes a node. Its name has letters, digits, `_`, `-` and `.`.
   [[nodiscard]] inline std::shared_ptr<core::Node> CreateNode(const std::string& name) const;
 
+  /// The robot id with which its keys begin.
   std::string RobotId() const { return detail::texts(*this, ROPLAT_TEXT_ROBOT_ID).at(0); }
+
+  /// The namespace that follows the robot id, or an empty one.
   std::string NamespaceName() const { return detail::texts(*this, ROPLAT_TEXT_NAMESPACE).at(0); }
 
   /// The endpoints on which it listens, with the ports that the system chose for a port of 0.
   std::vector<std::string> Listening() const { return detail::texts(*this, ROPLAT_TEXT_LISTENING); }
 
+  /// How it stands with other hosts.
   link::Connection Connection() const {
     return static_cast<link::Connection>(get(ROPLAT_PROPERTY_CONNECTION));
   }
@@ -167,6 +171,7 @@ class Context : private Handle {
   /// Sends what has been published, withdraws every endpoint, and ends waits and callbacks.
   void Close() const { detail::check(roplat_shutdown(handle())); }
 
+  /// Whether it has been closed.
   bool IsClosed() const { return get(ROPLAT_PROPERTY_IS_SHUT_DOWN) != 0; }
 };
 

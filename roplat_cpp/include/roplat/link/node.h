@@ -55,11 +55,13 @@ class Node : public link::Handle {
  public:
   using Handle::Handle;
 
+  /// The name that it was made with.
   std::string Name() const { return detail::texts(*this, ROPLAT_TEXT_NAME).at(0); }
 
   /// Tells this node from others of its name, earlier runs among them.
   std::string InstanceId() const { return detail::texts(*this, ROPLAT_TEXT_INSTANCE_ID).at(0); }
 
+  /// The context that made it.
   link::Context Context() const {
     return detail::create<link::Context>(roplat_get_context, handle());
   }

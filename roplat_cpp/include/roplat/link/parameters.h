@@ -29,6 +29,7 @@ struct Declaration {
   Declaration(std::string its_name, Value its_default)
       : name(std::move(its_name)), default_value(std::move(its_default)) {}
 
+  /// Says what it is for, to tools.
   Declaration& Description(std::string text) {
     description = std::move(text);
     return *this;
@@ -155,6 +156,7 @@ class Parameters : public link::Handle {
     return detail::collect(detail::values_from_c, roplat_list_parameters, handle()).at(0);
   }
 
+  /// Sets one parameter.
   void Set(const std::string& name, const Value& value) const { SetAll({{name, value}}); }
 
   /// Sets several parameters at one moment, or none if one of them cannot take its value.
@@ -174,23 +176,34 @@ class RemoteParameters : public link::Handle {
  public:
   using Handle::Handle;
 
+  /// One parameter's value.
   template <typename T = Value>
-  T Get(const std::string& name, Timeout timeout) const {
+  T Get(const std::string& name, Timeout timeout = {}) const {
     return detail::get_parameter<T>(*this, name, timeout);
   }
 
-  /// All parameters, by name.
-  std::vector<Definition> Describe(Timeout timeout) const {
+  /// All parameters and their values at one moment.
+  Values All(Timeout timeout = {}) const {
+    Values values;
+    for (const Definition& definition : Describe(timeout)) {
+      values.emplace(definition.declaration.name, definition.value);
+    }
+    return values;
+  }
+
+  /// All parameters with their declarations, by name.
+  std::vector<Definition> Describe(Timeout timeout = {}) const {
     return detail::collect(detail::definition_from_c, roplat_describe_parameters, handle(),
                            timeout.nanos());
   }
 
-  void Set(const std::string& name, const Value& value, Timeout timeout) const {
+  /// Sets one parameter.
+  void Set(const std::string& name, const Value& value, Timeout timeout = {}) const {
     SetAll({{name, value}}, timeout);
   }
 
   /// Sets several parameters at one moment, or none if one of them cannot take its value.
-  void SetAll(const Values& values, Timeout timeout) const {
+  void SetAll(const Values& values, Timeout timeout = {}) const {
     detail::set_parameters(*this, values, timeout);
   }
 };

@@ -99,6 +99,7 @@ class [[nodiscard]] Subscription : public Task {
  public:
   using Task::Task;
 
+  /// What has become of its messages so far.
   link::Statistics Statistics() const { return detail::statistics_of(*this); }
 };
 
@@ -150,6 +151,7 @@ class [[nodiscard]] Subscriber : public Handle {
   /// How many messages wait. Some may yet be dropped for their age or their type.
   std::size_t Backlog() { return get(ROPLAT_PROPERTY_BACKLOG); }
 
+  /// What has become of its messages so far.
   link::Statistics Statistics() const { return detail::statistics_of(*this); }
 
   class Iterator {

@@ -1,5 +1,6 @@
 //! The services `/parameter/<node>/get` and `/parameter/<node>/set`, and their clients.
 
+use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
@@ -100,6 +101,8 @@ impl Parameters {
 }
 
 /// The parameters of another node, on any host. A refusal is an [`Error::InvalidArgument`] with its reason.
+///
+/// A timeout of `None` is for ever.
 pub struct RemoteParameters {
     node: String,
     identity: Arc<Identity>,
@@ -131,7 +134,7 @@ fn client<Request: Codec, Reply: Codec>(
 
 impl RemoteParameters {
     /// Waits until the node is known, or fails with [`Error::NoServer`].
-    pub fn wait_for_server(&self, timeout: Duration) -> Result<()> {
+    pub fn wait_for_server(&self, timeout: impl Into<Option<Duration>>) -> Result<()> {
         self.getter.wait_for_server(timeout)
     }
 
@@ -146,13 +149,27 @@ impl RemoteParameters {
     }
 
     /// One parameter's value, in a type that [`Parameters::get`] takes.
-    pub fn get<T: TryFrom<Value>>(&self, name: &str, timeout: Duration) -> Result<T> {
+    pub fn get<T: TryFrom<Value>>(
+        &self,
+        name: &str,
+        timeout: impl Into<Option<Duration>>,
+    ) -> Result<T> {
         let parameter = self.describe(&[name], timeout)?.pop().unwrap_or_default();
         typed(name, unpack(&parameter)?.1)
     }
 
+    /// All parameters and their values at one moment.
+    pub fn all(&self, timeout: impl Into<Option<Duration>>) -> Result<BTreeMap<String, Value>> {
+        let parameters = self.describe(&[], timeout)?;
+        Ok(parameters.iter().flat_map(unpack).collect())
+    }
+
     /// The definitions and values of these parameters, or with no names of all.
-    pub fn describe(&self, names: &[&str], timeout: Duration) -> Result<Vec<Parameter>> {
+    pub fn describe(
+        &self,
+        names: &[&str],
+        timeout: impl Into<Option<Duration>>,
+    ) -> Result<Vec<Parameter>> {
         let names = names.iter().map(|&name| name.into()).collect();
         let request = GetParameterRequest {
             header: self.identity.header(None),
@@ -164,7 +181,12 @@ impl RemoteParameters {
     }
 
     /// Sets one parameter.
-    pub fn set(&self, name: &str, value: impl Into<Value>, timeout: Duration) -> Result<()> {
+    pub fn set(
+        &self,
+        name: &str,
+        value: impl Into<Value>,
+        timeout: impl Into<Option<Duration>>,
+    ) -> Result<()> {
         self.set_all([(name, value.into())], timeout)
     }
 
@@ -172,7 +194,7 @@ impl RemoteParameters {
     pub fn set_all<S: Into<String>>(
         &self,
         values: impl IntoIterator<Item = (S, Value)>,
-        timeout: Duration,
+        timeout: impl Into<Option<Duration>>,
     ) -> Result<()> {
         let pack = |(name, value): (S, Value)| Parameter {
             definition: Some(ParameterDescriptor {
