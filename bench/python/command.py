@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import roplat
 
@@ -28,7 +29,7 @@ POSE = Pose(1.25, -20.5, 0.001, 3.14159)
 BURST = (Pose * 200)(*[POSE] * 200)
 
 
-def robot() -> Iterator[object]:
+def robot() -> Iterator[Any]:
     """Gives what must be kept."""
     for index in range(200):
         yield (publisher := roplat.ipc.publisher(f"lab/pose{index}", Pose))
@@ -68,7 +69,7 @@ def watched(command: list[str]) -> float:
         roplat.ipc.consumer("flood", Pose) as consumer,
         TEXT.open("w") as text,
     ):
-        tool = subprocess.Popen(command, stdout=text)
+        tool = subprocess.Popen(command, stdout=text, stderr=subprocess.DEVNULL)
         time.sleep(0.2)
         for _ in range(MESSAGES // len(BURST)):
             producer.try_push_batch(BURST)
@@ -101,7 +102,8 @@ def main() -> None:
         return
     kept = list(robot())
     print(*(timed(command) for _ in range(RUNS)), sep="\n")
-    del kept
+    for handle in reversed(kept):
+        handle.close()
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@
 
 use std::cell::UnsafeCell;
 use std::ops::{Deref, DerefMut};
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::*, fence};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::*, fence};
 use std::time::Duration;
 use std::{process, ptr, thread};
 
@@ -31,8 +31,10 @@ enum Phase {
     Visited,
     /// As `Lent`, and the handle is closed. The object goes when the pointer comes back.
     Orphaned,
-    /// The entry's bias knows whether a thread is in a call.
+    /// As `Idle` or `Lent`, and the entry's bias knows whether a thread is in a call.
     Biased,
+    /// As `Biased`, and a thread is trying to end that.
+    Revoking,
 }
 
 #[derive(Clone, Copy)]
@@ -64,8 +66,10 @@ struct Entry<T> {
     /// How many threads are using `interrupter`, or sharing the object.
     guests: AtomicU32,
     process: AtomicU32,
-    /// Its lock is the phase `Busy`.
+    /// Its lock is the phase `Busy` or `Revoking`.
     bias: Bias,
+    /// Whether `Biased` stands for `Lent`.
+    is_lent: AtomicBool,
     object: UnsafeCell<Option<Box<T>>>,
     interrupter: UnsafeCell<Option<Interrupter>>,
 }
@@ -88,6 +92,7 @@ impl<T> Table<T> {
                     guests: AtomicU32::new(0),
                     process: AtomicU32::new(0),
                     bias: Bias::new(),
+                    is_lent: AtomicBool::new(false),
                     object: UnsafeCell::new(None),
                     interrupter: UnsafeCell::new(None),
                 }
@@ -132,7 +137,7 @@ impl<T> Table<T> {
     pub fn enter<H>(&self, handle: *const H) -> Outcome<Held<'_, T>> {
         let (entry, token) = self.find(handle);
         // Without the first test, a thread that polls could keep `close` out for ever.
-        if !entry.is_closed(token) && entry.seize(token) {
+        if !entry.is_closed(token) && entry.take(token, Phase::Idle, Phase::Busy) {
             return Ok(Held::new(entry, token, Phase::Idle));
         }
         Err(entry.refusal(token))
@@ -141,18 +146,35 @@ impl<T> Table<T> {
     /// [`enter`](Self::enter) for a call that may be one of a stream, on an object that is not shared.
     #[inline(always)]
     pub(crate) fn enter_often<H>(&self, handle: *const H) -> Outcome<Held<'_, T>> {
+        match self.pass(handle, false) {
+            Some(held) => Ok(held),
+            None => self.enter(handle).map(Held::counted),
+        }
+    }
+
+    /// The same for [`take_back`](Self::take_back).
+    #[inline(always)]
+    pub(crate) fn take_back_often<H>(&self, handle: *const H) -> Outcome<Held<'_, T>> {
+        match self.pass(handle, true) {
+            Some(held) => Ok(held),
+            None => self.take_back(handle).map(Held::counted),
+        }
+    }
+
+    /// The object with no atomic operation, if this thread is favoured.
+    #[inline(always)]
+    fn pass<H>(&self, handle: *const H, is_lent: bool) -> Option<Held<'_, T>> {
         let (entry, token) = self.find(handle);
-        let is_biased =
+        let is_open =
             || entry.state.load(Relaxed) == token.with(Phase::Biased) && !entry.is_closed(token);
         // The first look keeps a stale handle from standing in the way of the entry's new one.
-        let stay = is_biased().then(|| entry.bias.enter()).flatten();
-        let stay = stay.filter(|_| is_biased());
-        let mut held = match stay {
-            Some(_) => Held::new(entry, token, Phase::Idle),
-            None => self.enter(handle)?,
-        };
-        (held.stay, held.afterwards) = (stay, Phase::Biased);
-        Ok(held)
+        let stay = is_open().then(|| entry.bias.enter())??;
+        (is_open() && entry.is_lent.load(Relaxed) == is_lent).then(|| Held {
+            entry,
+            token,
+            afterwards: Phase::Biased,
+            stay: Some(stay),
+        })
     }
 
     /// The object, for a call that other threads may make meanwhile. Closing waits for it.
@@ -190,8 +212,8 @@ impl<T> Table<T> {
     #[inline]
     pub fn visit<H>(&self, handle: *const H) -> Outcome<Held<'_, T>> {
         let (entry, token) = self.find(handle);
-        if entry.state.load(Relaxed) == token.with(Phase::Lent)
-            && entry.advance(token, Phase::Lent, Phase::Visited)
+        if entry.state.load(Relaxed) != token.with(Phase::Idle)
+            && entry.take(token, Phase::Lent, Phase::Visited)
         {
             return Ok(Held::new(entry, token, Phase::Lent));
         }
@@ -202,7 +224,7 @@ impl<T> Table<T> {
     #[inline(always)]
     pub fn take_back<H>(&self, handle: *const H) -> Outcome<Held<'_, T>> {
         let (entry, token) = self.find(handle);
-        while !entry.advance(token, Phase::Lent, Phase::Busy) {
+        while !entry.take(token, Phase::Lent, Phase::Busy) {
             entry.await_visitor(token)?;
         }
         Ok(Held::new(entry, token, Phase::Idle))
@@ -227,7 +249,7 @@ impl<T> Table<T> {
             return Ok(());
         }
         loop {
-            if entry.seize(token) {
+            if entry.take(token, Phase::Idle, Phase::Busy) {
                 // SAFETY: the entry is busy for this thread, and closed.
                 drop(unsafe { entry.vacate() });
                 return Ok(());
@@ -266,22 +288,31 @@ impl<T> Entry<T> {
             .is_ok()
     }
 
-    /// Makes the entry busy for this thread, unless its object is in use.
+    /// [`advance`](Self::advance) from a phase that `Biased` may stand for.
     #[inline(always)]
-    fn seize(&self, token: Token) -> bool {
-        self.advance(token, Phase::Idle, Phase::Busy) || self.seize_from_favoured(token)
+    fn take(&self, token: Token, from: Phase, to: Phase) -> bool {
+        self.advance(token, from, to) || {
+            self.unbias(token);
+            self.advance(token, from, to)
+        }
     }
 
+    /// Gives a biased entry the phase that it stands for, unless the favoured thread is in a call.
     #[cold]
-    fn seize_from_favoured(&self, token: Token) -> bool {
-        if !self.advance(token, Phase::Biased, Phase::Busy) {
-            return false;
+    fn unbias(&self, token: Token) {
+        while !self.advance(token, Phase::Biased, Phase::Revoking) {
+            let is_biased = [Phase::Biased, Phase::Revoking].map(|phase| token.with(phase));
+            if !is_biased.contains(&self.state.load(Relaxed)) || self.is_inherited() {
+                return;
+            }
+            pause();
         }
-        let is_free = self.bias.revoke();
-        if !is_free {
-            self.state.store(token.with(Phase::Biased), Release);
-        }
-        is_free
+        let phase = match self.bias.revoke() {
+            false => Phase::Biased,
+            true if self.is_lent.swap(false, Relaxed) => Phase::Lent,
+            true => Phase::Idle,
+        };
+        self.state.store(token.with(phase), Release);
     }
 
     #[inline(always)]
@@ -302,10 +333,12 @@ impl<T> Entry<T> {
             return Err(closed());
         }
         let state = self.state.load(Relaxed);
-        if state == token.with(Phase::Idle) || state == token.with(Phase::Biased) {
+        if state == token.with(Phase::Idle) {
             return Err(Failed::invalid("the end has no open loan or borrow"));
         }
-        if !token.owns(state) || state == token.with(Phase::Busy) || self.is_inherited() {
+        let is_busy = state == token.with(Phase::Busy)
+            || state == token.with(Phase::Biased) && !self.is_lent.load(Relaxed);
+        if !token.owns(state) || is_busy || self.is_inherited() {
             return Err(self.refusal(token));
         }
         pause();
@@ -426,24 +459,17 @@ impl<'a, T> Held<'a, T> {
         }
     }
 
+    /// Lets this call count towards its thread's favour.
+    #[inline(always)]
+    fn counted(mut self) -> Self {
+        self.afterwards = Phase::Biased;
+        self
+    }
+
     /// Keeps the object alive and undisturbed until [`Table::take_back`].
     #[inline]
     pub fn lend(&mut self) {
-        if self.stay.is_some() {
-            self.give_up_favour();
-        }
         self.afterwards = Phase::Lent;
-    }
-
-    #[cold]
-    fn give_up_favour(&mut self) {
-        // Another thread keeps the entry busy only to find that this one is inside.
-        while !self.entry.advance(self.token, Phase::Biased, Phase::Busy) {
-            pause();
-        }
-        self.stay = None;
-        let is_free = self.entry.bias.revoke();
-        debug_assert!(is_free);
     }
 
     /// Tells an interrupt that came from `close` from one that the user asked for.
@@ -479,7 +505,9 @@ impl<T> Drop for Held<'_, T> {
     #[inline(always)]
     fn drop(&mut self) {
         let phase = match self.afterwards {
-            _ if self.stay.is_some() => return,
+            phase if self.stay.is_some() => {
+                return self.entry.is_lent.store(phase == Phase::Lent, Relaxed);
+            }
             Phase::Biased if !self.entry.bias.count() => Phase::Idle,
             phase => phase,
         };

@@ -242,7 +242,7 @@ pub extern "C" fn roplat_borrow_within(
 #[unsafe(no_mangle)]
 pub extern "C" fn roplat_release(end: *mut EndHandle) -> Code {
     guard(|| {
-        if let RawEnd::Reader(reader) = &mut ENDS.take_back(end)?.raw {
+        if let RawEnd::Reader(reader) = &mut ENDS.take_back_often(end)?.raw {
             reader.finish();
         }
         Ok(())

@@ -172,7 +172,7 @@ pub extern "C" fn roplat_loan_within(
 #[unsafe(no_mangle)]
 pub extern "C" fn roplat_commit(writer: *mut EndHandle) -> Code {
     guard(|| {
-        let mut end = ENDS.take_back(writer)?;
+        let mut end = ENDS.take_back_often(writer)?;
         match end.raw.writer(WRITERS) {
             // SAFETY: a writer lends only what it has claimed, and nothing has disturbed it since.
             Ok(writer) => Ok(unsafe { writer.commit() }?),

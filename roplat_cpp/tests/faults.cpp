@@ -140,12 +140,15 @@ TEST(an_end_that_one_thread_has_polled_is_still_guarded) {
       }
     };
     poll();
-    EXPECT(channel.first.try_push(round) && channel.first.try_push(-1));
+    EXPECT(channel.first.try_push(round));
     {
       const auto borrowed = in.borrow();
       EXPECT(*borrowed == round && result_of([&] { in.try_pop(); }) == ROPLAT_BUSY);
     }
-    EXPECT(in.try_pop() == -1);
+    poll();
+    EXPECT(channel.first.try_push(1) && channel.first.try_push(2));
+    EXPECT(*in.borrow() == 1);
+    std::thread([borrowed = in.borrow()] { EXPECT(*borrowed == 2); }).join();
     poll();
     std::promise<void> has_polled;
     const auto polled = has_polled.get_future();
@@ -164,6 +167,23 @@ TEST(an_end_that_one_thread_has_polled_is_still_guarded) {
     }
     in.close();
     EXPECT(reader.get() == ROPLAT_CLOSED);
+  }
+}
+
+TEST(a_borrow_of_a_polling_thread_outlasts_closing) {
+  for (int round = 0; round < 40; ++round) {
+    auto channel = create_triple_buffer<int>(1);
+    Subscriber<int>& in = channel.second[0];
+    channel.first.publish(round);
+    for (int turn = 0; turn < 5'000; ++turn) {
+      EXPECT(*in.borrow() == round);
+    }
+    {
+      const auto borrowed = in.borrow();
+      std::thread([&] { in.close(); }).join();
+      EXPECT(*borrowed == round && channel.first.subscribers() == 1);
+    }
+    EXPECT(channel.first.subscribers() == 0);
   }
 }
 

@@ -180,10 +180,12 @@ def test_batches_move_structured_arrays(ring):
     first, rest = consumer.try_pop_batch(3), consumer.try_pop_batch()
     assert np.array_equal(np.concatenate([first, rest]), poses[:16:2])
     assert first[-1].seq == 4 and not consumer.try_pop_batch()
-    for batch in [first, list(first), (Pose * 3)(*first), np.asarray(first).astype(Pose)]:
+    view = memoryview((Pose * 4)(*first))[:3]
+    for batch in [view, first, list(first), (Pose * 3)(*first), np.asarray(first).astype(Pose)]:
         assert producer.try_push_batch(batch) == 3
         assert [pose.seq for pose in consumer.try_pop_batch()] == [0, 2, 4]
-    for wrong in [np.zeros(4), bytes(32), [Pose(), Info()], np.zeros(4, roplat.dtype(Info))]:
+    others = [np.zeros(4, roplat.dtype(Info)), memoryview((Info * 4)()), view.cast("B")]
+    for wrong in [np.zeros(4), bytes(32), [Pose(), Info()], *others]:
         with pytest.raises(TypeError):
             producer.try_push_batch(wrong)
     assert consumer.unread() == 0

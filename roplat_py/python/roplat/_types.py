@@ -108,6 +108,8 @@ def check_value(value: object, kind: type) -> None:
 def check_items(items: Any, kind: type) -> None:
     """Refuses a buffer that is no array of `kind`."""
     item = _innermost(kind)
+    if isinstance(items, memoryview) and items.format == memoryview(items.obj).format:
+        items = items.obj  # Only the array under a view knows its structure's name.
     if isinstance(items, CTYPES):
         given = layout(_innermost(type(items)))
     elif not hasattr(items, "dtype"):

@@ -29,7 +29,9 @@ impl Reader {
                 self.skipped = message.saturating_sub(self.last + 1);
                 (self.next, self.last) = (message + 1, message);
                 (self.is_new, self.reading) = (true, true);
-                return Some(self.held.insert(held).sample);
+                let sample = held.sample;
+                self.held = Some(held);
+                return Some(sample);
             }
         }
         self.find_latest()
