@@ -11,6 +11,7 @@ use zenoh::qos::{self, CongestionControl};
 use zenoh::query::{ConsolidationMode, Query, QueryTarget, Reply};
 use zenoh::sample::{Locality, Sample, SampleKind};
 
+use super::key::{spell, unspell};
 use super::worker::{Command, Declared};
 use super::{Bundle, Declaration, Network, Priority};
 use crate::transport::{Deadline, lock};
@@ -54,7 +55,11 @@ impl Request {
     }
 
     pub fn reply(&self, key: &str, payload: Vec<u8>, attachment: Option<Vec<u8>>) {
-        log(self.0.reply(key, payload).attachment(attachment).wait());
+        log(self
+            .0
+            .reply(&*spell(key), payload)
+            .attachment(attachment)
+            .wait());
     }
 
     pub fn refuse(&self, text: String) {
@@ -203,10 +208,10 @@ impl Network {
         key: String,
         handle: impl Fn(Request) + Clone + Send + Sync + 'static,
     ) -> Declaration {
-        self.hold(|session| {
+        self.hold(move |session| {
             // Of several complete servers, zenoh asks one.
             let server = session
-                .declare_queryable(key)
+                .declare_queryable(spell(&key).into_owned())
                 .complete(true)
                 .allowed_origin(Locality::Remote);
             server.callback(move |query| handle(Request(query))).wait()
@@ -242,7 +247,12 @@ impl Network {
     }
 
     pub fn token(&self, key: String) -> Declaration {
-        self.hold(|session| session.liveliness().declare_token(key).wait())
+        self.hold(move |session| {
+            session
+                .liveliness()
+                .declare_token(spell(&key).into_owned())
+                .wait()
+        })
     }
 
     /// `notify` hears of the tokens that are there, and of each that comes (`true`) or goes.
@@ -256,15 +266,19 @@ impl Network {
             let alive = Arc::new(Mutex::new(HashSet::new()));
             let (noted, told) = (Arc::clone(&alive), Arc::clone(&notify));
             let callback = move |sample: Sample| {
-                let (key, is_alive) =
-                    (sample.key_expr().as_str(), sample.kind() == SampleKind::Put);
+                let (key, is_alive) = (
+                    &unspell(sample.key_expr()),
+                    sample.kind() == SampleKind::Put,
+                );
                 match is_alive {
                     true => lock(&noted).insert(key.to_owned()),
                     false => lock(&noted).remove(key),
                 };
                 told(key, is_alive);
             };
-            let subscriber = session.liveliness().declare_subscriber(pattern);
+            let subscriber = session
+                .liveliness()
+                .declare_subscriber(spell(&pattern).into_owned());
             Ok(Box::new(Tokens {
                 _subscriber: subscriber.history(true).callback(callback).wait()?,
                 alive,
@@ -307,18 +321,21 @@ impl Network {
             if deadline.has_passed() {
                 return hearing.0(Answer::TimedOut);
             }
-            let question = (session.get(&key).payload(payload).attachment(attachment))
-                .allowed_destination(Locality::Remote)
-                .target(if key.contains('*') {
-                    QueryTarget::All
-                } else {
-                    QueryTarget::BestMatching
-                })
-                .consolidation(ConsolidationMode::None)
-                .priority(priority.into())
-                .express(true)
-                // Zenoh counts whole milliseconds, and must not give up before the caller does.
-                .timeout(deadline.left() + Duration::from_millis(1));
+            let question = (session
+                .get(spell(&key).into_owned())
+                .payload(payload)
+                .attachment(attachment))
+            .allowed_destination(Locality::Remote)
+            .target(if key.contains('*') {
+                QueryTarget::All
+            } else {
+                QueryTarget::BestMatching
+            })
+            .consolidation(ConsolidationMode::None)
+            .priority(priority.into())
+            .express(true)
+            // Zenoh counts whole milliseconds, and must not give up before the caller does.
+            .timeout(deadline.left() + Duration::from_millis(1));
             log(question.callback(move |reply| hearing.hear(&reply)).wait());
         })));
     }

@@ -9,6 +9,7 @@
 mod bundle;
 mod conduit;
 mod declare;
+mod key;
 mod settings;
 mod worker;
 
@@ -17,11 +18,11 @@ use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use zenoh::Session;
-use zenoh::key_expr::{OwnedKeyExpr, keyexpr};
 
 pub use self::bundle::Bundle;
 pub use self::conduit::Conduit;
 pub use self::declare::{Answer, Packet, Request, Uplink};
+pub use self::key::{canonical, matches};
 pub(crate) use self::settings::Settings;
 pub use self::settings::{DEFAULT_ENDPOINT, Options, Priority, Profile, Tls};
 use self::worker::{Command, Declared, Worker};
@@ -186,17 +187,4 @@ impl Drop for Declaration {
     fn drop(&mut self) {
         self.network.send(Command::Undeclare(self.id));
     }
-}
-
-/// Whether two keys, either of which may have wildcards, have a key in common.
-pub fn matches(a: &str, b: &str) -> bool {
-    let by_wildcard = || Some(keyexpr::new(a).ok()?.intersects(keyexpr::new(b).ok()?));
-    a == b || (a.contains('*') || b.contains('*')) && by_wildcard() == Some(true)
-}
-
-/// The one spelling of a pattern that zenoh takes: `**/**` is `**`, and `**/*` is `*/**`.
-pub fn canonical(pattern: String) -> Result<String> {
-    OwnedKeyExpr::autocanonize(pattern)
-        .map(Into::into)
-        .map_err(|error| Error::invalid(error.to_string()))
 }
