@@ -68,7 +68,7 @@ struct Entry<T> {
     process: AtomicU32,
     /// Its lock is the phase `Busy` or `Revoking`.
     bias: Bias,
-    /// Whether `Biased` stands for `Lent`.
+    /// Whether `Biased` stands for `Lent`. Revoking leaves it, since `await_visitor` may be reading it.
     is_lent: AtomicBool,
     object: UnsafeCell<Option<Box<T>>>,
     interrupter: UnsafeCell<Option<Interrupter>>,
@@ -309,7 +309,7 @@ impl<T> Entry<T> {
         }
         let phase = match self.bias.revoke() {
             false => Phase::Biased,
-            true if self.is_lent.swap(false, Relaxed) => Phase::Lent,
+            true if self.is_lent.load(Relaxed) => Phase::Lent,
             true => Phase::Idle,
         };
         self.state.store(token.with(phase), Release);
@@ -509,6 +509,10 @@ impl<T> Drop for Held<'_, T> {
                 return self.entry.is_lent.store(phase == Phase::Lent, Relaxed);
             }
             Phase::Biased if !self.entry.bias.count() => Phase::Idle,
+            Phase::Biased => {
+                self.entry.is_lent.store(false, Relaxed);
+                Phase::Biased
+            }
             phase => phase,
         };
         // No other thread changes the state of a busy entry, so a plain store will do.

@@ -121,7 +121,9 @@ impl Bias {
             (thread.compare_exchange(0, this, Relaxed, Relaxed))
                 .map_or_else(|owner| owner == this, |_| true)
         });
-        own.inspect(|&own| self.favoured.store(own, Release))
+        // In a forked child, a mark may be left from a stay in the parent.
+        own.filter(|&own| MARKS[usize::from(own)].inside.load(Relaxed) == 0)
+            .inspect(|&own| self.favoured.store(own, Release))
             .is_some()
     }
 
