@@ -6,7 +6,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { kWarmUp = 64, kBatches = 1000, kBatch = 64, kLine = 8, kFrame = 1 << 19 };
+enum { kWarmUp = 64, kBatches = 1000, kBatch = 64, kLine = 8, kFrame = 512 * 1024 };
 
 /// What Rust's `spin_loop` does.
 static void relax(void) {
@@ -90,7 +90,7 @@ int main(int argc, char** argv) {
       }
     }
     if (pings && batch >= 0) {
-      printf("%f\n", (now() - start) / kBatch);
+      printf("%f\n", (now() - start) / (double)kBatch);
     }
   }
   roplat_close(out);

@@ -155,7 +155,7 @@ impl Bias {
         is_outside
     }
 
-    #[cfg(test)]
+    #[cfg(all(test, feature = "link"))]
     pub(super) fn favours_somebody(&self) -> bool {
         self.favoured.load(Relaxed) != NOBODY
     }
